@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
-	"unicode/utf8"
+
+	"github.com/gathuni/gathuni/internal/sqltext"
 )
 
 // Limits on arguments and settings.
@@ -40,7 +40,7 @@ var (
 // checkText follows Postgres's rule for text columns. One key that a sink could
 // not store would hold up every key flushed with it.
 func checkText(what, s string) error {
-	if s == "" || len(s) > MaxKeyBytes || !utf8.ValidString(s) || strings.ContainsRune(s, 0) {
+	if s == "" || !sqltext.Valid(s, MaxKeyBytes) {
 		return fmt.Errorf("%w: %s %.40q must be 1 to %d bytes of UTF-8 without NUL", ErrInvalid, what, s, MaxKeyBytes)
 	}
 	return nil

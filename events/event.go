@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/gathuni/gathuni/internal/sqltext"
 )
 
 // Limits on an event.
@@ -83,11 +85,11 @@ func (e Event) Validate() error {
 	switch {
 	case !validTopic(e.Topic):
 		return fmt.Errorf("%w: topic %.40q must be 1 to %d letters, digits, '.', '_' or '-'", ErrInvalid, e.Topic, MaxNameBytes)
-	case e.ID == "" || !validText(e.ID, MaxNameBytes):
+	case e.ID == "" || !sqltext.Valid(e.ID, MaxNameBytes):
 		return fmt.Errorf("%w: the ID must be 1 to %d bytes of text", ErrInvalid, MaxNameBytes)
-	case !validText(e.Type, MaxNameBytes):
+	case !sqltext.Valid(e.Type, MaxNameBytes):
 		return fmt.Errorf("%w: the type must be at most %d bytes of text", ErrInvalid, MaxNameBytes)
-	case !validText(e.Key, MaxKeyBytes):
+	case !sqltext.Valid(e.Key, MaxKeyBytes):
 		return fmt.Errorf("%w: the key must be at most %d bytes of text", ErrInvalid, MaxKeyBytes)
 	case e.Time.Year() < 1970 || e.Time.Year() > 9998:
 		return fmt.Errorf("%w: the time must be set, and in the years 1970 to 9998", ErrInvalid)
@@ -106,9 +108,4 @@ func validTopic(s string) bool { return validName(strings.TrimSuffix(s, deadSuff
 func validName(s string) bool {
 	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 	return s != "" && s != "." && s != ".." && len(s) <= MaxNameBytes && strings.Trim(s, allowed) == ""
-}
-
-// validText follows Postgres's rule for text columns.
-func validText(s string, limit int) bool {
-	return len(s) <= limit && utf8.ValidString(s) && !strings.ContainsRune(s, 0)
 }

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/gathuni/gathuni/geo"
+	"github.com/gathuni/gathuni/internal/sqltext"
 )
 
 // Limits on trips and on reads.
@@ -130,7 +129,7 @@ func checkID(kind string, id int64) error {
 
 // checkReason admits only what a Postgres text column and JSON keep unchanged.
 func checkReason(reason string) error {
-	if len(reason) > MaxReasonBytes || !utf8.ValidString(reason) || strings.ContainsRune(reason, 0) {
+	if !sqltext.Valid(reason, MaxReasonBytes) {
 		return fmt.Errorf("%w: a reason must be at most %d bytes of UTF-8 with no NUL", ErrInvalid, MaxReasonBytes)
 	}
 	return nil

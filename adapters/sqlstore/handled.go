@@ -4,11 +4,10 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/gathuni/gathuni/events"
+	"github.com/gathuni/gathuni/internal/sqltext"
 )
 
 const handledPruneBatch = 5000
@@ -36,7 +35,7 @@ func (h *Handled) Record(ctx context.Context, tx *sql.Tx, group string, e events
 	// A dead letter's topic can be longer than the longest plain one.
 	const limit = 2 * events.MaxNameBytes
 	for _, name := range []string{group, e.Topic, e.ID} {
-		if name == "" || len(name) > limit || !utf8.ValidString(name) || strings.ContainsRune(name, 0) {
+		if name == "" || !sqltext.Valid(name, limit) {
 			return false, fmt.Errorf("%w: a group, topic or event id must be 1 to %d bytes of text, not %.40q", ErrInvalid, limit, name)
 		}
 	}

@@ -3,8 +3,8 @@ package sqlstore
 import (
 	"context"
 	"fmt"
-	"strings"
-	"unicode/utf8"
+
+	"github.com/gathuni/gathuni/internal/sqltext"
 )
 
 // MaxNameBytes limits the name of a range counter, key pool, sink, or set of
@@ -27,7 +27,7 @@ func (s *Store) openNamed(ctx context.Context, part, name string) (named, error)
 // checkShortText refuses, with an error that wraps invalid, what the two
 // databases would not both store and index as it is.
 func checkShortText(invalid error, what, s string) error {
-	if s == "" || len(s) > MaxNameBytes || !utf8.ValidString(s) || strings.ContainsRune(s, 0) {
+	if s == "" || !sqltext.Valid(s, MaxNameBytes) {
 		return fmt.Errorf("%w: %s %.40q must be 1 to %d bytes of UTF-8 without NUL", invalid, what, s, MaxNameBytes)
 	}
 	return nil
