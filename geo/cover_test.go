@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gathuni/gathuni/geo"
-	"github.com/gathuni/gathuni/internal/geotest"
+	"github.com/gathuni/gathuni/internal/testkit/geotest"
 )
 
 func distinct(cells []string) bool {

@@ -11,8 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gathuni/gathuni/geo"
-	"github.com/gathuni/gathuni/internal/geotest"
-	"github.com/gathuni/gathuni/internal/publicdata"
+	"github.com/gathuni/gathuni/internal/testkit/geotest"
+	"github.com/gathuni/gathuni/internal/testkit/publicdata"
 )
 
 func encode(t require.TestingT, p geo.Point, chars int) string {

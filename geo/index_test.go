@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gathuni/gathuni/geo"
-	"github.com/gathuni/gathuni/internal/geotest"
+	"github.com/gathuni/gathuni/internal/testkit/geotest"
 )
 
 func newIndex(t *testing.T, opts *geo.Options) *geo.Index[uint64] {

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gathuni/gathuni/geo"
-	"github.com/gathuni/gathuni/internal/geotest"
+	"github.com/gathuni/gathuni/internal/testkit/geotest"
 )
 
 var trisha, jamal, rafiq = pt(23.7937, 90.4043), pt(23.7940, 90.4072), pt(23.7940, 90.3960)

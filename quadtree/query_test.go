@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gathuni/gathuni/geo"
-	"github.com/gathuni/gathuni/internal/geotest"
+	"github.com/gathuni/gathuni/internal/testkit/geotest"
 	"github.com/gathuni/gathuni/quadtree"
 )
 

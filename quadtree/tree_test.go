@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gathuni/gathuni/geo"
-	"github.com/gathuni/gathuni/internal/geotest"
+	"github.com/gathuni/gathuni/internal/testkit/geotest"
 	"github.com/gathuni/gathuni/quadtree"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/gathuni/gathuni/internal/publicdata"
+	"github.com/gathuni/gathuni/internal/testkit/publicdata"
 	"github.com/gathuni/gathuni/timeline"
 )
 

@@ -22,8 +22,8 @@ import (
 	"github.com/gathuni/gathuni/adapters/kafkalog"
 	"github.com/gathuni/gathuni/adapters/storetest"
 	"github.com/gathuni/gathuni/events"
-	"github.com/gathuni/gathuni/internal/faultproxy"
-	"github.com/gathuni/gathuni/internal/servers"
+	"github.com/gathuni/gathuni/internal/testkit/faultproxy"
+	"github.com/gathuni/gathuni/internal/testkit/servers"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

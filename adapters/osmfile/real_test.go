@@ -15,8 +15,8 @@ import (
 	"github.com/gathuni/gathuni/adapters/osmfile"
 	"github.com/gathuni/gathuni/geo"
 	"github.com/gathuni/gathuni/geo/route"
-	"github.com/gathuni/gathuni/internal/publicdata"
-	"github.com/gathuni/gathuni/internal/routetest"
+	"github.com/gathuni/gathuni/internal/testkit/publicdata"
+	"github.com/gathuni/gathuni/internal/testkit/routetest"
 )
 
 func TestMonacoRoutes(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gathuni/gathuni/adapters/redisstore"
-	"github.com/gathuni/gathuni/internal/faultproxy"
-	"github.com/gathuni/gathuni/internal/servers"
+	"github.com/gathuni/gathuni/internal/testkit/faultproxy"
+	"github.com/gathuni/gathuni/internal/testkit/servers"
 )
 
 // A backend is a fresh prefix on a Redis or a Redis Cluster. Its clients all have

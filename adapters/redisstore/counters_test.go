@@ -14,7 +14,7 @@ import (
 	"github.com/gathuni/gathuni/adapters/redisstore"
 	"github.com/gathuni/gathuni/adapters/storetest"
 	"github.com/gathuni/gathuni/counter"
-	"github.com/gathuni/gathuni/internal/servers"
+	"github.com/gathuni/gathuni/internal/testkit/servers"
 )
 
 // A counterRig counts the key "k" on Redis.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gathuni/gathuni/geo"
-	"github.com/gathuni/gathuni/internal/faultproxy"
+	"github.com/gathuni/gathuni/internal/testkit/faultproxy"
 )
 
 // foundOnlyAt checks that Get and every search agree on where the one driver is.

@@ -19,9 +19,9 @@ import (
 	"github.com/gathuni/gathuni/adapters/redisstore"
 	"github.com/gathuni/gathuni/adapters/storetest"
 	"github.com/gathuni/gathuni/geo"
-	"github.com/gathuni/gathuni/internal/geotest"
-	"github.com/gathuni/gathuni/internal/publicdata"
-	"github.com/gathuni/gathuni/internal/servers"
+	"github.com/gathuni/gathuni/internal/testkit/geotest"
+	"github.com/gathuni/gathuni/internal/testkit/publicdata"
+	"github.com/gathuni/gathuni/internal/testkit/servers"
 )
 
 var (

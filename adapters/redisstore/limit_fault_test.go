@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/gathuni/gathuni/internal/faultproxy"
-	"github.com/gathuni/gathuni/internal/servers"
+	"github.com/gathuni/gathuni/internal/testkit/faultproxy"
+	"github.com/gathuni/gathuni/internal/testkit/servers"
 	"github.com/gathuni/gathuni/ratelimit"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gathuni/gathuni/adapters/redisstore"
 	"github.com/gathuni/gathuni/adapters/storetest"
-	"github.com/gathuni/gathuni/internal/servers"
+	"github.com/gathuni/gathuni/internal/testkit/servers"
 	"github.com/gathuni/gathuni/ratelimit"
 )
 

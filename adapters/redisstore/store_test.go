@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gathuni/gathuni/adapters/redisstore"
-	"github.com/gathuni/gathuni/internal/faultproxy"
+	"github.com/gathuni/gathuni/internal/testkit/faultproxy"
 	"github.com/gathuni/gathuni/timeline"
 )
 

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gathuni/gathuni/adapters/sqlstore"
-	"github.com/gathuni/gathuni/internal/faultproxy"
-	"github.com/gathuni/gathuni/internal/servers"
+	"github.com/gathuni/gathuni/internal/testkit/faultproxy"
+	"github.com/gathuni/gathuni/internal/testkit/servers"
 	"github.com/gathuni/gathuni/kgs"
 )
 

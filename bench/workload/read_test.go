@@ -15,7 +15,7 @@ import (
 
 	"github.com/gathuni/gathuni/bench/workload"
 	"github.com/gathuni/gathuni/geo"
-	"github.com/gathuni/gathuni/internal/publicdata"
+	"github.com/gathuni/gathuni/internal/testkit/publicdata"
 )
 
 func gzipped(t *testing.T, s string) string {

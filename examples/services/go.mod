@@ -5,7 +5,6 @@ go 1.26.0
 replace github.com/gathuni/gathuni => ../..
 
 require (
-	github.com/anishathalye/porcupine v1.3.1
 	github.com/boombuler/barcode v1.1.1
 	github.com/cespare/xxhash/v2 v2.3.0
 	github.com/chromedp/cdproto v0.160.1
@@ -22,7 +21,6 @@ require (
 	github.com/stretchr/testify v1.12.1
 	github.com/twmb/franz-go v1.22.3
 	github.com/twmb/franz-go/pkg/kmsg v1.15.3
-	go.uber.org/goleak v1.3.0
 	golang.org/x/sync v0.25.0
 	golang.org/x/text v0.45.0
 	modernc.org/sqlite v1.63.0

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gathuni/gathuni/bench/workload"
 	"github.com/gathuni/gathuni/geo"
-	"github.com/gathuni/gathuni/internal/publicdata"
+	"github.com/gathuni/gathuni/internal/testkit/publicdata"
 )
 
 func tour(t *testing.T, args ...string) string {

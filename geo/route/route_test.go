@@ -13,7 +13,7 @@ import (
 
 	"github.com/gathuni/gathuni/geo"
 	"github.com/gathuni/gathuni/geo/route"
-	"github.com/gathuni/gathuni/internal/routetest"
+	"github.com/gathuni/gathuni/internal/testkit/routetest"
 )
 
 // wayThrough returns a way through pairs of whole metres east and north, at

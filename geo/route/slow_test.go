@@ -8,7 +8,7 @@ import (
 
 	"github.com/gathuni/gathuni/geo"
 	"github.com/gathuni/gathuni/geo/route"
-	"github.com/gathuni/gathuni/internal/routetest"
+	"github.com/gathuni/gathuni/internal/testkit/routetest"
 )
 
 // tangle returns random ways among the points, with loops, parallel roads,

@@ -14,7 +14,7 @@ import (
 
 	"github.com/gathuni/gathuni/base62"
 	"github.com/gathuni/gathuni/internal/ff1"
-	"github.com/gathuni/gathuni/internal/publicdata"
+	"github.com/gathuni/gathuni/internal/testkit/publicdata"
 	"github.com/gathuni/gathuni/kgs"
 )
 

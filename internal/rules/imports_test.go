@@ -59,8 +59,10 @@ func mayImport(dir, imported string, inTest bool) bool {
 	lower, fromPrimitive := primitives[dir]
 	_, toPrimitive := primitives[target]
 	switch {
-	case under(dir, "examples", "bench"):
+	case under(dir, "examples", "bench", "internal/faults"):
 		return true
+	case under(target, "internal/testkit") && !inTest && !under(dir, "internal/testkit", "adapters/storetest"):
+		return false
 	case under(dir, "adapters"):
 		return !ours || !under(target, "examples", "bench") || inTest && target == "bench/workload"
 	case under(dir, "internal"):

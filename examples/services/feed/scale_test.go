@@ -11,7 +11,7 @@ import (
 
 	"github.com/gathuni/gathuni/bench/workload"
 	"github.com/gathuni/gathuni/examples/services/internal/servicetest"
-	"github.com/gathuni/gathuni/internal/publicdata"
+	"github.com/gathuni/gathuni/internal/testkit/publicdata"
 )
 
 func TestStoreCallsDoNotGrowWithThePage(t *testing.T) {

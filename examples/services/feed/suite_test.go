@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gathuni/gathuni/examples/services/internal/servicetest"
-	"github.com/gathuni/gathuni/internal/servers"
+	"github.com/gathuni/gathuni/internal/testkit/servers"
 )
 
 // maxLag is far more than a feed or a count may lag, for the sake of slow machines.

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gathuni/gathuni/examples/services/internal/servicetest"
-	"github.com/gathuni/gathuni/internal/servers"
+	"github.com/gathuni/gathuni/internal/testkit/servers"
 )
 
 func TestTripOutlivesRedis(t *testing.T) {

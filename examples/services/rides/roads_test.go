@@ -15,7 +15,7 @@ import (
 
 	"github.com/gathuni/gathuni/examples/services/internal/servicetest"
 	"github.com/gathuni/gathuni/geo"
-	"github.com/gathuni/gathuni/internal/publicdata"
+	"github.com/gathuni/gathuni/internal/testkit/publicdata"
 )
 
 // Places on the generated map. The lake lies between Trisha and Jamal.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/gathuni/gathuni/base62"
 	"github.com/gathuni/gathuni/examples/services/internal/servicetest"
-	"github.com/gathuni/gathuni/internal/faultproxy"
-	"github.com/gathuni/gathuni/internal/servers"
+	"github.com/gathuni/gathuni/internal/testkit/faultproxy"
+	"github.com/gathuni/gathuni/internal/testkit/servers"
 )
 
 func TestKeyMethods(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/gathuni/gathuni/examples/services/internal/servicetest"
-	"github.com/gathuni/gathuni/internal/servers"
+	"github.com/gathuni/gathuni/internal/testkit/servers"
 )
 
 // The tests compare Location headers. They never visit a long URL.

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gathuni/gathuni/internal/publicdata"
+	"github.com/gathuni/gathuni/internal/testkit/publicdata"
 )
 
 // verbatim matches the URLs that must come back exactly as they were given.

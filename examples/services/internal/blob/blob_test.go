@@ -13,7 +13,7 @@ import (
 
 	"github.com/gathuni/gathuni/examples/services/internal/blob"
 	"github.com/gathuni/gathuni/internal/limits"
-	"github.com/gathuni/gathuni/internal/servers"
+	"github.com/gathuni/gathuni/internal/testkit/servers"
 )
 
 func TestStore(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/gathuni/gathuni/adapters/sqlstore"
 	"github.com/gathuni/gathuni/examples/services/internal/blob"
-	"github.com/gathuni/gathuni/internal/servers"
+	"github.com/gathuni/gathuni/internal/testkit/servers"
 )
 
 // A Deployment is a set of stores and the instances that use them. All of it is

@@ -16,7 +16,7 @@ import (
 	"github.com/gathuni/gathuni/examples/services/rides/city"
 	"github.com/gathuni/gathuni/geo"
 	"github.com/gathuni/gathuni/geo/route"
-	"github.com/gathuni/gathuni/internal/publicdata"
+	"github.com/gathuni/gathuni/internal/testkit/publicdata"
 )
 
 var (

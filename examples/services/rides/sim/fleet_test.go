@@ -18,7 +18,7 @@ import (
 	"github.com/gathuni/gathuni/geo"
 	"github.com/gathuni/gathuni/geo/route"
 	"github.com/gathuni/gathuni/geo/surge"
-	"github.com/gathuni/gathuni/internal/publicdata"
+	"github.com/gathuni/gathuni/internal/testkit/publicdata"
 	"github.com/gathuni/gathuni/tripfsm"
 	"github.com/gathuni/gathuni/tripfsm/dispatch"
 )
