@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gathuni/gathuni/counter"
+	"github.com/gathuni/gathuni/internal/sqlrows"
 )
 
 // forgetBatch is how many batch IDs one transaction of Prune forgets.
@@ -30,11 +31,11 @@ func (s *Store) Buckets(ctx context.Context, name string) (*Buckets, error) {
 func (b *Buckets) Apply(ctx context.Context, batch counter.BucketBatch) error {
 	d := b.s.dialect
 	buckets, totals := sumBuckets(batch.Buckets)
-	return b.s.Tx(ctx, func(tx *sql.Tx) error {
+	return b.s.write(ctx, func(tx session) error {
 		if fresh, err := b.admit(ctx, tx, batch); err != nil || !fresh {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, `
+		if _, err := tx.exec(ctx, `
 			INSERT INTO gathuni_buckets AS t (name, key, minute, total)
 			SELECT CAST($1 AS TEXT), value->>'key', CAST(value->>'minute' AS BIGINT), CAST(value->>'count' AS BIGINT)
 			FROM `+d.jsonRows("$2")+` WHERE TRUE ORDER BY 2, 3
@@ -64,14 +65,14 @@ func sumBuckets(all []counter.Bucket) (buckets []counter.Bucket, totals map[stri
 // It needs no lock against Prune because of its order. If the insert succeeds
 // only because Prune forgot the ID, that Prune has committed, and so the second
 // statement sees how far it went.
-func (b *Buckets) admit(ctx context.Context, tx *sql.Tx, batch counter.BucketBatch) (bool, error) {
-	n, err := affected(tx.ExecContext(ctx, `INSERT INTO gathuni_bucket_batches (name, id, made) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
-		b.name, batch.ID, batch.Made.Unix()))
+func (b *Buckets) admit(ctx context.Context, tx session, batch counter.BucketBatch) (bool, error) {
+	n, err := tx.exec(ctx, `INSERT INTO gathuni_bucket_batches (name, id, made) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+		b.name, batch.ID, batch.Made.Unix())
 	if err != nil || n == 0 {
 		return false, wrap("record a batch", err)
 	}
 	var expired bool
-	err = tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM gathuni_bucket_pruned WHERE name = $1 AND made >= $2)`,
+	err = tx.queryRow(ctx, `SELECT EXISTS (SELECT 1 FROM gathuni_bucket_pruned WHERE name = $1 AND made >= $2)`,
 		b.name, batch.Made.Unix()).Scan(&expired)
 	if expired {
 		return false, fmt.Errorf("%w: %q was made at %v", counter.ErrExpired, batch.ID, batch.Made)
@@ -118,12 +119,12 @@ func (b *Buckets) Prune(ctx context.Context, before time.Time) error {
 	oldest := `SELECT id FROM gathuni_bucket_batches WHERE name = $1 AND made < $2 ORDER BY made` + d.firstRows("$3") + d.skipLocked()
 	for {
 		var made []int64
-		err := b.s.Tx(ctx, func(tx *sql.Tx) (err error) {
-			made, err = queryAll(ctx, tx, scanOne[int64],
+		err := b.s.write(ctx, func(tx session) (err error) {
+			made, err = queryAll(ctx, tx, sqlrows.ScanOne[int64],
 				`DELETE FROM gathuni_bucket_batches WHERE name = $1 AND id`+d.inQuery(oldest)+` RETURNING made`,
 				b.name, before.Unix(), forgetBatch)
 			if err == nil && len(made) > 0 {
-				_, err = tx.ExecContext(ctx, `
+				_, err = tx.exec(ctx, `
 					INSERT INTO gathuni_bucket_pruned AS p (name, made) VALUES ($1, $2)
 					ON CONFLICT (name) DO UPDATE SET made = excluded.made WHERE p.made < excluded.made`, b.name, slices.Max(made))
 			}

@@ -42,12 +42,12 @@ func (d Dialect) clock() string {
 }
 
 // now reads the server's clock. SQLite's server is this process.
-func (d Dialect) now(ctx context.Context, q querier) (time.Time, error) {
+func (d Dialect) now(ctx context.Context, q session) (time.Time, error) {
 	if d == SQLite {
 		return time.Now().UTC().Truncate(time.Microsecond), ctx.Err()
 	}
 	var micros int64
-	err := q.QueryRowContext(ctx, "SELECT "+d.clock()).Scan(&micros)
+	err := q.queryRow(ctx, "SELECT "+d.clock()).Scan(&micros)
 	return time.UnixMicro(micros).UTC(), err
 }
 

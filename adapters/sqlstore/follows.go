@@ -2,9 +2,9 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 
+	"github.com/gathuni/gathuni/internal/sqlrows"
 	"github.com/gathuni/gathuni/timeline"
 )
 
@@ -42,8 +42,8 @@ func (f *Follows) change(ctx context.Context, query string, user, author, delta 
 	if err := checkPositive(user, author); err != nil {
 		return err
 	}
-	return f.s.Tx(ctx, func(tx *sql.Tx) error {
-		if n, err := affected(tx.ExecContext(ctx, query, user, author)); err != nil || n == 0 {
+	return f.s.write(ctx, func(tx session) error {
+		if n, err := tx.exec(ctx, query, user, author); err != nil || n == 0 {
 			return wrap("change a follow", err)
 		}
 		return f.count(ctx, tx, []intPair{{user, delta}}, []intPair{{author, delta}}, user%followerSlots)
@@ -52,7 +52,7 @@ func (f *Follows) change(ctx context.Context, query string, user, author, delta 
 
 // count adds to the counts of users and of authors, each given as an id and an
 // amount, and raises the versions of both.
-func (f *Follows) count(ctx context.Context, tx *sql.Tx, users, authors []intPair, slot int64) error {
+func (f *Follows) count(ctx context.Context, tx session, users, authors []intPair, slot int64) error {
 	pairs := f.s.dialect.pairRows("$1")
 	totals, err := queryAll(ctx, tx, scanPair, `
 		INSERT INTO gathuni_following_counts AS t (user_id, total, version) SELECT a, b, 1 FROM `+pairs+` WHERE TRUE ORDER BY a
@@ -66,7 +66,7 @@ func (f *Follows) count(ctx context.Context, tx *sql.Tx, users, authors []intPai
 			return fmt.Errorf("%w: user %d would pass the limit of %d", timeline.ErrFull, total[0], timeline.MaxFollowing)
 		}
 	}
-	_, err = tx.ExecContext(ctx, `
+	_, err = tx.exec(ctx, `
 		INSERT INTO gathuni_follower_counts AS t (author, slot, total, version) SELECT a, CAST($2 AS INTEGER), b, 1 FROM `+pairs+` WHERE TRUE ORDER BY a
 		ON CONFLICT (author, slot) DO UPDATE SET total = t.total + excluded.total, version = t.version + 1`, jsonList(authors), slot)
 	return wrap("count followers", err)
@@ -75,7 +75,7 @@ func (f *Follows) count(ctx context.Context, tx *sql.Tx, users, authors []intPai
 // Following implements [timeline.Follows].
 func (f *Follows) Following(ctx context.Context, user int64) (timeline.Following, error) {
 	// One statement is one snapshot. The version is negated so that it sorts first.
-	rows, err := queryAll(ctx, f.s.db, scanOne[int64], `
+	rows, err := queryAll(ctx, f.s.db, sqlrows.ScanOne[int64], `
 		SELECT -COALESCE(max(version), 0) FROM gathuni_following_counts WHERE user_id = $1
 		UNION ALL SELECT author FROM gathuni_follows WHERE user_id = $1 ORDER BY 1`, user)
 	if err != nil {
@@ -86,7 +86,7 @@ func (f *Follows) Following(ctx context.Context, user int64) (timeline.Following
 
 // Followers implements [timeline.Follows].
 func (f *Follows) Followers(ctx context.Context, author, after int64, n int) ([]int64, error) {
-	users, err := queryAll(ctx, f.s.db, scanOne[int64],
+	users, err := queryAll(ctx, f.s.db, sqlrows.ScanOne[int64],
 		`SELECT user_id FROM gathuni_follows WHERE author = $1 AND user_id > $2 ORDER BY user_id`+f.s.dialect.firstRows("$3"),
 		author, after, max(n, 0))
 	return users, wrap("read followers", err)
@@ -94,14 +94,14 @@ func (f *Follows) Followers(ctx context.Context, author, after int64, n int) ([]
 
 // FollowersVersion implements [timeline.Follows].
 func (f *Follows) FollowersVersion(ctx context.Context, author int64) (version int64, err error) {
-	err = f.s.db.QueryRowContext(ctx,
+	err = f.s.db.queryRow(ctx,
 		`SELECT CAST(COALESCE(sum(version), 0) AS BIGINT) FROM gathuni_follower_counts WHERE author = $1`, author).Scan(&version)
 	return version, wrap("read the followers' version", err)
 }
 
 // Counts implements [timeline.Follows].
 func (f *Follows) Counts(ctx context.Context, user int64) (c timeline.Counts, err error) {
-	err = f.s.db.QueryRowContext(ctx, `SELECT
+	err = f.s.db.queryRow(ctx, `SELECT
 		(SELECT CAST(COALESCE(sum(total), 0) AS BIGINT) FROM gathuni_follower_counts WHERE author = $1),
 		COALESCE((SELECT total FROM gathuni_following_counts WHERE user_id = $1), 0)`, user).Scan(&c.Followers, &c.Following)
 	return c, wrap("read follow counts", err)

@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"iter"
 	"slices"
@@ -42,7 +41,7 @@ func (f *Follows) addEdges(ctx context.Context, edges []intPair) error {
 	// Imports that overlap meet their edges in the same order, and cannot deadlock.
 	slices.SortFunc(edges, func(a, b intPair) int { return slices.Compare(a[:], b[:]) })
 	list := jsonList(edges)
-	return f.s.Tx(ctx, func(tx *sql.Tx) error {
+	return f.s.write(ctx, func(tx session) error {
 		added, err := queryAll(ctx, tx, scanPair, `
 			INSERT INTO gathuni_follows (user_id, author) SELECT a, b FROM `+f.s.dialect.pairRows("$1")+` WHERE TRUE
 			ON CONFLICT DO NOTHING RETURNING user_id, author`, list)

@@ -39,8 +39,8 @@ func (h *Handled) Record(ctx context.Context, tx *sql.Tx, group string, e events
 			return false, fmt.Errorf("%w: a group, topic or event id must be 1 to %d bytes of text, not %.40q", ErrInvalid, limit, name)
 		}
 	}
-	n, err := affected(tx.ExecContext(ctx, `INSERT INTO gathuni_handled (consumer, topic, event_id, handled_us)
-		VALUES ($1, $2, $3, `+h.s.dialect.clock()+`) ON CONFLICT DO NOTHING`, group, e.Topic, e.ID))
+	n, err := h.s.in(tx).exec(ctx, `INSERT INTO gathuni_handled (consumer, topic, event_id, handled_us)
+		VALUES ($1, $2, $3, `+h.s.dialect.clock()+`) ON CONFLICT DO NOTHING`, group, e.Topic, e.ID)
 	return n == 1, wrap("record a handled event", err)
 }
 

@@ -2,11 +2,11 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 
+	"github.com/gathuni/gathuni/internal/sqlrows"
 	"github.com/gathuni/gathuni/kgs"
 )
 
@@ -50,8 +50,8 @@ func (p *KeyPool) Claim(ctx context.Context, n int) ([]string, error) {
 	d := p.s.dialect
 	free := `SELECT key FROM gathuni_pool_keys WHERE name = $1 AND turn IS NOT NULL ORDER BY turn` + d.firstRows("$2") + d.skipLocked()
 	var keys []string
-	err := p.s.issue(ctx, func(tx *sql.Tx) (err error) {
-		keys, err = queryAll(ctx, tx, scanOne[string],
+	err := p.s.issue(ctx, func(tx session) (err error) {
+		keys, err = queryAll(ctx, tx, sqlrows.ScanOne[string],
 			`UPDATE gathuni_pool_keys SET turn = NULL WHERE name = $1 AND key`+d.inQuery(free)+` RETURNING key`, p.name, n)
 		return wrap("claim keys", err)
 	})
@@ -65,6 +65,6 @@ func (p *KeyPool) Claim(ctx context.Context, n int) ([]string, error) {
 
 // Free implements [kgs.PoolStore]. Its cost grows with the free keys only.
 func (p *KeyPool) Free(ctx context.Context) (n int, err error) {
-	err = p.s.db.QueryRowContext(ctx, `SELECT count(*) FROM gathuni_pool_keys WHERE name = $1 AND turn IS NOT NULL`, p.name).Scan(&n)
+	err = p.s.db.queryRow(ctx, `SELECT count(*) FROM gathuni_pool_keys WHERE name = $1 AND turn IS NOT NULL`, p.name).Scan(&n)
 	return n, wrap("count free keys", err)
 }

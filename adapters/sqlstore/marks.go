@@ -28,13 +28,17 @@ func (m *Marks) Set(ctx context.Context, key string, user int64, marked bool) (b
 		change, delta = `DELETE FROM gathuni_marks WHERE name = $1 AND key = $2 AND user_id = $3`, "-1"
 	}
 	record := `INSERT INTO gathuni_mark_deltas (name, key, amount) SELECT $1, $2, ` + delta
+	if m.s.dialect == Postgres { // both writes in one statement and round trip
+		n, err := m.s.exec(ctx, `WITH changed AS (`+change+` RETURNING 1) `+record+` FROM changed`, m.name, key, user)
+		return err == nil && n > 0, wrap("set a mark", err)
+	}
 	var n int64
-	err := m.s.write(ctx, func(q executor) (err error) {
-		if m.s.dialect == Postgres { // both writes in one statement and round trip
-			n, err = affected(q.ExecContext(ctx, `WITH changed AS (`+change+` RETURNING 1) `+record+` FROM changed`, m.name, key, user))
-		} else if n, err = affected(q.ExecContext(ctx, change, m.name, key, user)); n > 0 {
-			_, err = q.ExecContext(ctx, record, m.name, key)
+	err := m.s.write(ctx, func(tx session) (err error) {
+		n, err = tx.exec(ctx, change, m.name, key, user)
+		if err != nil || n == 0 {
+			return err
 		}
+		_, err = tx.exec(ctx, record, m.name, key)
 		return err
 	})
 	return err == nil && n > 0, wrap("set a mark", err)
@@ -61,7 +65,7 @@ func (m *Marks) Counts(ctx context.Context, keys []string) ([]int64, error) {
 func (m *Marks) Fold(ctx context.Context) (bool, error) {
 	d := m.s.dialect
 	var deltas []keyAmount
-	err := m.s.Tx(ctx, func(tx *sql.Tx) (err error) {
+	err := m.s.write(ctx, func(tx session) (err error) {
 		deltas, err = queryAll(ctx, tx, func(rows *sql.Rows) (a keyAmount, err error) {
 			err = rows.Scan(&a.Key, &a.Amount)
 			return a, err

@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"embed"
 	"fmt"
 	"io/fs"
@@ -57,11 +56,7 @@ func (s *Store) migrateFrom(ctx context.Context, files fs.FS, folder, part strin
 		return err
 	}
 	// Look before locking: most starts find nothing to do, and need no right to write.
-	var have int
-	err = whileLocked(ctx, func() error {
-		have, err = s.version(ctx, s.db, part, len(steps))
-		return err
-	})
+	have, err := s.version(ctx, s.db, part, len(steps))
 	switch {
 	case err != nil || have == len(steps):
 		return err
@@ -72,9 +67,9 @@ func (s *Store) migrateFrom(ctx context.Context, files fs.FS, folder, part strin
 			return wrap("migrate "+part, err)
 		}
 	}
-	return s.Tx(ctx, func(tx *sql.Tx) error {
+	return s.write(ctx, func(tx session) error {
 		lock := s.dialect.pick("SELECT pg_advisory_xact_lock("+migrationLock+"); ", "")
-		if _, err := tx.ExecContext(ctx, lock+createVersions); err != nil {
+		if _, err := tx.exec(ctx, lock+createVersions); err != nil {
 			return wrap("migrate "+part, err)
 		}
 		have, err := s.version(ctx, tx, part, len(steps))
@@ -91,15 +86,15 @@ func (s *Store) migrateFrom(ctx context.Context, files fs.FS, folder, part strin
 	})
 }
 
-func runStep(ctx context.Context, tx *sql.Tx, files fs.FS, name, part string, version int) error {
+func runStep(ctx context.Context, tx session, files fs.FS, name, part string, version int) error {
 	script, err := fs.ReadFile(files, name)
 	if err != nil {
 		return err
 	}
-	if _, err := tx.ExecContext(ctx, string(script)); err != nil {
+	if _, err := tx.tx.ExecContext(ctx, string(script)); err != nil {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, `INSERT INTO gathuni_migrations (part, version) VALUES ($1, $2) ON CONFLICT DO NOTHING`, part, version)
+	_, err = tx.exec(ctx, `INSERT INTO gathuni_migrations (part, version) VALUES ($1, $2) ON CONFLICT DO NOTHING`, part, version)
 	return err
 }
 
@@ -126,13 +121,13 @@ func (s *Store) steps(files fs.FS, folder string) ([]string, error) {
 }
 
 // version returns a part's version, 0 if it has none, and refuses one above newest.
-func (s *Store) version(ctx context.Context, q querier, part string, newest int) (int, error) {
+func (s *Store) version(ctx context.Context, q session, part string, newest int) (int, error) {
 	var n int
-	err := q.QueryRowContext(ctx, s.dialect.pick(
+	err := q.queryRow(ctx, s.dialect.pick(
 		`SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'gathuni_migrations'`,
 		`SELECT count(*) FROM sqlite_schema WHERE name = 'gathuni_migrations'`)).Scan(&n)
 	if err == nil && n > 0 {
-		err = q.QueryRowContext(ctx, `SELECT COALESCE(max(version), 0) FROM gathuni_migrations WHERE part = $1 AND version > 0`, part).Scan(&n)
+		err = q.queryRow(ctx, `SELECT COALESCE(max(version), 0) FROM gathuni_migrations WHERE part = $1 AND version > 0`, part).Scan(&n)
 	}
 	if err == nil && n > newest {
 		return 0, fmt.Errorf("%w: %s is at version %d, and this code knows only up to %d", ErrSchema, part, n, newest)

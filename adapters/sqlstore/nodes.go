@@ -31,13 +31,13 @@ func (n *Nodes) Lease(ctx context.Context, owner string, floor time.Time, term t
 		return kgs.NodeLease{}, err
 	}
 	var lease kgs.NodeLease
-	err := n.inTurn(ctx, func(tx *sql.Tx) (err error) {
+	err := n.inTurn(ctx, func(tx session) (err error) {
 		if lease.Now, err = n.s.dialect.now(ctx, tx); err != nil {
 			return wrap("read the clock", err)
 		}
 		now := lease.Now.UnixMilli()
 		var from, until int64
-		err = tx.QueryRowContext(ctx, `
+		err = tx.queryRow(ctx, `
 			UPDATE gathuni_nodes SET
 				owner = $1,
 				from_ms = CASE WHEN owner = $1 THEN from_ms ELSE until_ms END,
@@ -65,8 +65,8 @@ func (n *Nodes) Release(ctx context.Context, owner string, unused time.Time) err
 		return ctx.Err() // such an owner has no node
 	}
 	d := n.s.dialect
-	return n.inTurn(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `
+	return n.inTurn(ctx, func(tx session) error {
+		_, err := tx.exec(ctx, `
 			UPDATE gathuni_nodes SET owner = NULL, until_ms = `+d.least()+`(`+d.greatest()+`($2, from_ms), until_ms)
 			WHERE owner = $1`, owner, unused.UnixMilli())
 		return wrap("release a node", err)
@@ -75,9 +75,9 @@ func (n *Nodes) Release(ctx context.Context, owner string, unused time.Time) err
 
 // inTurn runs one change at a time, with node 0's row as the lock. Locking only
 // the chosen row would let a resent Lease give its owner a second node.
-func (n *Nodes) inTurn(ctx context.Context, fn func(tx *sql.Tx) error) error {
-	return n.s.issue(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, `SELECT node FROM gathuni_nodes WHERE node = 0`+n.s.dialect.forUpdate()); err != nil {
+func (n *Nodes) inTurn(ctx context.Context, fn func(tx session) error) error {
+	return n.s.issue(ctx, func(tx session) error {
+		if _, err := tx.exec(ctx, `SELECT node FROM gathuni_nodes WHERE node = 0`+n.s.dialect.forUpdate()); err != nil {
 			return wrap("lock the nodes", err)
 		}
 		return fn(tx)

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 
+	"github.com/gathuni/gathuni/internal/sqlrows"
 	"github.com/gathuni/gathuni/timeline"
 )
 
@@ -42,15 +43,16 @@ func (p *Posts) AddTx(ctx context.Context, tx *sql.Tx, post timeline.Post) (time
 	if err := checkPositive(post.Author, post.ID); err != nil {
 		return timeline.Post{}, err
 	}
-	added, err := affected(tx.ExecContext(ctx, `INSERT INTO gathuni_posts (author, id, pulled) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
-		post.Author, post.ID, post.Pulled))
+	q := p.s.in(tx)
+	added, err := q.exec(ctx, `INSERT INTO gathuni_posts (author, id, pulled) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+		post.Author, post.ID, post.Pulled)
 	author := post.Author
 	switch {
 	case err != nil:
 	case added == 0:
-		err = tx.QueryRowContext(ctx, `SELECT author, pulled FROM gathuni_posts WHERE id = $1`, post.ID).Scan(&author, &post.Pulled)
+		err = q.queryRow(ctx, `SELECT author, pulled FROM gathuni_posts WHERE id = $1`, post.ID).Scan(&author, &post.Pulled)
 	case post.Pulled:
-		_, err = tx.ExecContext(ctx, `INSERT INTO gathuni_pulled_authors (author) VALUES ($1) ON CONFLICT DO NOTHING`, post.Author)
+		_, err = q.exec(ctx, `INSERT INTO gathuni_pulled_authors (author) VALUES ($1) ON CONFLICT DO NOTHING`, post.Author)
 	}
 	if err != nil {
 		return timeline.Post{}, wrap("add a post", err)
@@ -63,7 +65,7 @@ func (p *Posts) AddTx(ctx context.Context, tx *sql.Tx, post timeline.Post) (time
 
 // Delete implements [timeline.Posts].
 func (p *Posts) Delete(ctx context.Context, author, id int64) error {
-	return p.s.write(ctx, func(q executor) error { return deletePost(ctx, q, author, id) })
+	return deletePost(ctx, p.s.db, author, id)
 }
 
 // DeleteTx is Delete in the caller's transaction. Call [timeline.Feed.Deleted]
@@ -72,11 +74,11 @@ func (p *Posts) DeleteTx(ctx context.Context, tx *sql.Tx, author, id int64) erro
 	if tx == nil {
 		return fmt.Errorf("%w: the transaction is nil", ErrInvalid)
 	}
-	return deletePost(ctx, tx, author, id)
+	return deletePost(ctx, p.s.in(tx), author, id)
 }
 
-func deletePost(ctx context.Context, q executor, author, id int64) error {
-	n, err := affected(q.ExecContext(ctx, `UPDATE gathuni_posts SET live = FALSE, pending = FALSE WHERE author = $1 AND id = $2`, author, id))
+func deletePost(ctx context.Context, q session, author, id int64) error {
+	n, err := q.exec(ctx, `UPDATE gathuni_posts SET live = FALSE, pending = FALSE WHERE author = $1 AND id = $2`, author, id)
 	if err == nil && n == 0 {
 		return fmt.Errorf("%w: %d by author %d", timeline.ErrNotFound, id, author)
 	}
@@ -92,7 +94,7 @@ func (p *Posts) Get(ctx context.Context, ids []int64) ([]timeline.Post, error) {
 // Pulled implements [timeline.Posts].
 func (p *Posts) Pulled(ctx context.Context, authors []int64) ([]int64, error) {
 	d := p.s.dialect
-	pulled, err := queryAll(ctx, p.s.db, scanOne[int64],
+	pulled, err := queryAll(ctx, p.s.db, sqlrows.ScanOne[int64],
 		`SELECT author FROM gathuni_pulled_authors WHERE author IN (SELECT value FROM `+d.intRows("$1")+` AS l)`, d.ints(authors))
 	return pulled, wrap("read pulled authors", err)
 }

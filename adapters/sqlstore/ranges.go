@@ -32,8 +32,8 @@ func (r *Ranges) Reserve(ctx context.Context, fingerprint string, n int64) (int6
 		return 0, err
 	}
 	var next int64
-	err := r.s.issue(ctx, func(tx *sql.Tx) error {
-		err := tx.QueryRowContext(ctx, `
+	err := r.s.issue(ctx, func(tx session) error {
+		err := tx.queryRow(ctx, `
 			INSERT INTO gathuni_ranges AS r (name, fingerprint, next) VALUES ($1, $2, $3)
 			ON CONFLICT (name) DO UPDATE SET next = r.next + excluded.next
 			WHERE r.fingerprint = excluded.fingerprint AND r.next <= $4
@@ -42,7 +42,7 @@ func (r *Ranges) Reserve(ctx context.Context, fingerprint string, n int64) (int6
 			return wrap("reserve a range", err)
 		}
 		var stored string
-		if err := tx.QueryRowContext(ctx, `SELECT fingerprint FROM gathuni_ranges WHERE name = $1`, r.name).Scan(&stored); err != nil {
+		if err := tx.queryRow(ctx, `SELECT fingerprint FROM gathuni_ranges WHERE name = $1`, r.name).Scan(&stored); err != nil {
 			return wrap("read a fingerprint", err)
 		}
 		if stored != fingerprint {
@@ -62,10 +62,10 @@ func (r *Ranges) Reserve(ctx context.Context, fingerprint string, n int64) (int6
 // crash, and would hand the same out again, so this commit waits for the disk.
 // Every process needs the same few rows, so a client that vanishes while it
 // holds them is cut off after five seconds, not when TCP gives up.
-func (s *Store) issue(ctx context.Context, fn func(tx *sql.Tx) error) error {
-	return s.Tx(ctx, func(tx *sql.Tx) error {
+func (s *Store) issue(ctx context.Context, fn func(tx session) error) error {
+	return s.write(ctx, func(tx session) error {
 		if s.dialect == Postgres {
-			if _, err := tx.ExecContext(ctx, `SELECT
+			if _, err := tx.exec(ctx, `SELECT
 				set_config('synchronous_commit', COALESCE(NULLIF(current_setting('synchronous_commit'), 'off'), 'on'), true),
 				set_config('idle_in_transaction_session_timeout', '5s', true)`); err != nil {
 				return wrap("begin", err)

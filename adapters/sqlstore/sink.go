@@ -22,7 +22,7 @@ func (s *Store) Sink(ctx context.Context, name string) (*Sink, error) {
 // Merge implements [counter.Sink].
 func (k *Sink) Merge(ctx context.Context, t counter.Tally) error {
 	d := k.s.dialect
-	return k.s.Tx(ctx, func(tx *sql.Tx) error {
+	return k.s.write(ctx, func(tx session) error {
 		current, err := k.advance(ctx, tx, t.Epoch)
 		if err != nil || !current || len(t.Counts) == 0 {
 			return wrap("advance an epoch", err)
@@ -30,14 +30,14 @@ func (k *Sink) Merge(ctx context.Context, t counter.Tally) error {
 		amounts := amountList(t.Counts)
 		gain := `amount - COALESCE((SELECT m.amount FROM gathuni_counter_merged AS m
 			WHERE m.name = $1 AND m.source = $2 AND m.key = a.key), 0)`
-		if _, err := tx.ExecContext(ctx, `
+		if _, err := tx.exec(ctx, `
 			WITH gains AS MATERIALIZED (SELECT key, `+gain+` AS gain FROM `+d.amountRows("$3")+`)
 			INSERT INTO gathuni_counter_totals AS t (name, key, total)
 			SELECT $1, key, gain FROM gains WHERE gain > 0 ORDER BY key
 			ON CONFLICT (name, key)`+d.addTotal(), k.name, t.Epoch.Source, amounts); err != nil {
 			return wrap("add to totals", err)
 		}
-		_, err = tx.ExecContext(ctx, `
+		_, err = tx.exec(ctx, `
 			INSERT INTO gathuni_counter_merged AS m (name, source, key, amount)
 			SELECT CAST($1 AS TEXT), CAST($2 AS TEXT), key, amount FROM `+d.amountRows("$3")+` WHERE amount > 0
 			ON CONFLICT (name, source, key) DO UPDATE SET amount = excluded.amount WHERE m.amount < excluded.amount`,
@@ -48,18 +48,18 @@ func (k *Sink) Merge(ctx context.Context, t counter.Tally) error {
 
 // advance locks the epoch's source and makes the epoch its latest. It reports
 // false if a later one is there already.
-func (k *Sink) advance(ctx context.Context, tx *sql.Tx, e counter.Epoch) (bool, error) {
+func (k *Sink) advance(ctx context.Context, tx session, e counter.Epoch) (bool, error) {
 	var latest int64
-	err := tx.QueryRowContext(ctx, `
+	err := tx.queryRow(ctx, `
 		INSERT INTO gathuni_counter_sources AS s (name, source, seq) VALUES ($1, $2, $3)
 		ON CONFLICT (name, source) DO UPDATE SET seq = s.seq RETURNING seq`, k.name, e.Source, e.Seq).Scan(&latest)
 	if err != nil || e.Seq <= latest {
 		return e.Seq == latest, err
 	}
-	if _, err := tx.ExecContext(ctx, `DELETE FROM gathuni_counter_merged WHERE name = $1 AND source = $2`, k.name, e.Source); err != nil {
+	if _, err := tx.exec(ctx, `DELETE FROM gathuni_counter_merged WHERE name = $1 AND source = $2`, k.name, e.Source); err != nil {
 		return false, err
 	}
-	_, err = tx.ExecContext(ctx, `UPDATE gathuni_counter_sources SET seq = $3 WHERE name = $1 AND source = $2`, k.name, e.Source, e.Seq)
+	_, err = tx.exec(ctx, `UPDATE gathuni_counter_sources SET seq = $3 WHERE name = $1 AND source = $2`, k.name, e.Source, e.Seq)
 	return true, err
 }
 

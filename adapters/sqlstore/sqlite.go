@@ -13,10 +13,10 @@ import (
 // writers, and again for other processes.
 const MaxLockWait = 30 * time.Second
 
-// SQLiteDSN returns the data source name that opens the file at path with the
-// modernc.org/sqlite driver: write-ahead log, a sync on every commit, foreign
-// keys, a busy timeout and immediate transactions. Every character of path is
-// part of the file's name, and the file's folder must exist.
+// SQLiteDSN returns the data source name that opens the file at path with
+// modernc.org/sqlite or github.com/mattn/go-sqlite3: write-ahead log, a sync on
+// every commit, foreign keys, a busy timeout and immediate transactions. Every
+// character of path is part of the file's name, and the file's folder must exist.
 func SQLiteDSN(path string) string {
 	// Cleaning turns "" into ".", which fails to open where "" would be a
 	// temporary database. The prefix does the like for ":memory:".
@@ -24,15 +24,17 @@ func SQLiteDSN(path string) string {
 	if filepath.IsLocal(path) {
 		path = "./" + path
 	}
+	// Each setting is spelled both ways, and a driver ignores what it does not know.
 	return "file:" + url.PathEscape(path) + "?_txlock=immediate" +
-		"&_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)"
+		"&_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)" +
+		"&_busy_timeout=5000&_journal_mode=WAL&_synchronous=FULL&_foreign_keys=1"
 }
 
 // useWAL puts the file in write-ahead mode for good, so that readers and the
 // writer never block each other even if the caller's data source name is plain.
 func (s *Store) useWAL(ctx context.Context) error {
 	return whileLocked(ctx, func() error {
-		_, err := s.db.ExecContext(ctx, "PRAGMA journal_mode = WAL")
+		_, err := s.pool.ExecContext(ctx, "PRAGMA journal_mode = WAL")
 		return err
 	})
 }

@@ -2,8 +2,9 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"math"
+
+	"github.com/gathuni/gathuni/internal/sqlrows"
 )
 
 // The sink, the marks and the buckets each keep a table of (name, key, total),
@@ -38,9 +39,9 @@ func (d Dialect) addTotal() string {
 // cappedSum adds two counts in the same way.
 func cappedSum(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }
 
-func (n named) addTotals(ctx context.Context, tx *sql.Tx, table string, amounts map[string]int64) error {
+func (n named) addTotals(ctx context.Context, tx session, table string, amounts map[string]int64) error {
 	d := n.s.dialect
-	_, err := tx.ExecContext(ctx, `
+	_, err := tx.exec(ctx, `
 		INSERT INTO `+table+` AS t (name, key, total)
 		SELECT CAST($1 AS TEXT), key, amount FROM `+d.amountRows("$2")+` WHERE amount <> 0 ORDER BY key
 		ON CONFLICT (name, key)`+d.addTotal(), n.name, amountList(amounts))
@@ -56,6 +57,6 @@ func totalIn(table string) string {
 // key is k.value, the instance's name is $1, and args start at $3.
 func perKey[T any](ctx context.Context, n named, keys []string, expr string, args ...any) ([]T, error) {
 	d := n.s.dialect
-	return queryAll(ctx, n.s.db, scanOne[T], `SELECT `+expr+` FROM `+d.textRows("$2")+` AS k ORDER BY k.pos`,
+	return queryAll(ctx, n.s.db, sqlrows.ScanOne[T], `SELECT `+expr+` FROM `+d.textRows("$2")+` AS k ORDER BY k.pos`,
 		append([]any{n.name, d.texts(keys)}, args...)...)
 }

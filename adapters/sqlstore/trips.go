@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gathuni/gathuni/internal/sqlrows"
 	"github.com/gathuni/gathuni/tripfsm"
 )
 
@@ -42,7 +43,7 @@ func (s *Store) Trips(ctx context.Context) (*Trips, error) {
 // Commit implements [tripfsm.Store].
 func (t *Trips) Commit(ctx context.Context, w tripfsm.Write) (tripfsm.Trip, error) {
 	var trip tripfsm.Trip
-	err := t.s.Tx(ctx, func(tx *sql.Tx) error {
+	err := t.s.write(ctx, func(tx session) error {
 		if err := t.lock(ctx, tx, w.Old); err != nil {
 			return err
 		}
@@ -62,10 +63,10 @@ func (t *Trips) Commit(ctx context.Context, w tripfsm.Write) (tripfsm.Trip, erro
 		if err := t.save(ctx, tx, trip); err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, insertChange, changeValues(change)...); err != nil {
+		if _, err := tx.exec(ctx, insertChange, changeValues(change)...); err != nil {
 			return wrap("save a trip's change", err)
 		}
-		return t.outbox.addLocked(ctx, tx, event)
+		return t.outbox.addLocked(ctx, tx.tx, event)
 	})
 	if err != nil {
 		return tripfsm.Trip{}, err
@@ -74,9 +75,9 @@ func (t *Trips) Commit(ctx context.Context, w tripfsm.Write) (tripfsm.Trip, erro
 }
 
 // lock takes the trip's row, and fails unless it is at old's version.
-func (t *Trips) lock(ctx context.Context, tx *sql.Tx, old tripfsm.Trip) error {
+func (t *Trips) lock(ctx context.Context, tx session, old tripfsm.Trip) error {
 	var version int64
-	err := tx.QueryRowContext(ctx, `SELECT version FROM gathuni_trips WHERE id = $1`+t.s.dialect.forUpdate(), old.ID).Scan(&version)
+	err := tx.queryRow(ctx, `SELECT version FROM gathuni_trips WHERE id = $1`+t.s.dialect.forUpdate(), old.ID).Scan(&version)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return wrap("lock a trip", err)
 	}
@@ -88,16 +89,16 @@ func (t *Trips) lock(ctx context.Context, tx *sql.Tx, old tripfsm.Trip) error {
 
 // save leaves the one-active-trip rule to the unique indexes. No check before
 // the write could see a rival that has not yet committed.
-func (t *Trips) save(ctx context.Context, tx *sql.Tx, trip tripfsm.Trip) error {
+func (t *Trips) save(ctx context.Context, tx session, trip tripfsm.Trip) error {
 	if trip.Version > 1 {
-		_, err := tx.ExecContext(ctx, updateTrip, changingValues(trip)...)
+		_, err := tx.exec(ctx, updateTrip, changingValues(trip)...)
 		// Postgres names the index and SQLite the column, whatever the driver.
 		if err != nil && strings.Contains(err.Error(), t.s.dialect.pick("gathuni_trips_driver_id", "gathuni_trips.driver_id")) {
 			return tripfsm.ErrDriverBusy
 		}
 		return wrap("save a trip", err)
 	}
-	if n, err := affected(tx.ExecContext(ctx, insertTrip, tripValues(trip)...)); err != nil || n == 1 {
+	if n, err := tx.exec(ctx, insertTrip, tripValues(trip)...); err != nil || n == 1 {
 		return wrap("save a trip", err)
 	}
 	// Either the id was taken just now, or the rider has a trip.
@@ -157,7 +158,7 @@ func (t *Trips) Offered(ctx context.Context, driverID int64) (tripfsm.Trip, erro
 // Busy implements [tripfsm.Store].
 func (t *Trips) Busy(ctx context.Context, driverIDs []int64) ([]bool, error) {
 	d := t.s.dialect
-	places, err := queryAll(ctx, t.s.db, scanOne[int], `SELECT pos FROM `+d.intRows("$1")+` AS d
+	places, err := queryAll(ctx, t.s.db, sqlrows.ScanOne[int], `SELECT pos FROM `+d.intRows("$1")+` AS d
 		WHERE EXISTS (SELECT 1 FROM gathuni_trips WHERE driver_id = d.value AND `+driverActive+`)`, d.ints(driverIDs))
 	if err != nil {
 		return nil, wrap("find busy drivers", err)

@@ -61,44 +61,21 @@ func (s *Store) awaitTurn(ctx context.Context) error {
 
 func (s *Store) begin(ctx context.Context) (tx *sql.Tx, err error) {
 	if s.dialect == Postgres {
-		return s.db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+		return s.pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
 	}
 	err = whileLocked(ctx, func() error {
-		if tx, err = s.db.BeginTx(ctx, nil); err != nil {
+		if tx, err = s.pool.BeginTx(ctx, nil); err != nil {
 			return err
 		}
 		// A plain BEGIN takes the lock at the first write, and fails without
 		// waiting if anyone wrote since the first read. database/sql cannot ask
 		// for anything else, so swap the empty transaction for an immediate one.
-		if _, err := tx.ExecContext(ctx, "ROLLBACK; BEGIN IMMEDIATE"); err != nil {
+		// In between, ask for a sync at commit, which not every driver does by default.
+		if _, err := tx.ExecContext(ctx, "ROLLBACK; PRAGMA synchronous = FULL; BEGIN IMMEDIATE"); err != nil {
 			_ = tx.Rollback()
 			return err
 		}
 		return nil
 	})
 	return tx, err
-}
-
-// write runs statements that are each atomic by themselves. That saves Postgres
-// the round trips of BEGIN and COMMIT, while SQLite still takes its turn.
-func (s *Store) write(ctx context.Context, fn func(q executor) error) error {
-	if s.dialect == Postgres {
-		return fn(s.db)
-	}
-	return s.Tx(ctx, func(tx *sql.Tx) error { return fn(tx) })
-}
-
-// exec runs one write and returns the number of rows that it changed.
-func (s *Store) exec(ctx context.Context, query string, args ...any) (n int64, err error) {
-	err = s.write(ctx, func(q executor) error {
-		n, err = affected(q.ExecContext(ctx, query, args...))
-		return err
-	})
-	return n, err
-}
-
-// An executor is a *sql.DB or a *sql.Tx that may write.
-type executor interface {
-	querier
-	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 }

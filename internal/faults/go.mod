@@ -7,6 +7,7 @@ replace github.com/gathuni/gathuni => ../..
 require (
 	github.com/anishathalye/porcupine v1.3.1
 	github.com/jackc/pgx/v5 v5.13.0
+	github.com/mattn/go-sqlite3 v1.14.55
 	github.com/redis/go-redis/v9 v9.24.0
 	github.com/gathuni/gathuni v0.0.0
 	github.com/stretchr/testify v1.12.1

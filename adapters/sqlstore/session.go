@@ -1,0 +1,137 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/gathuni/gathuni/internal/sqlrows"
+)
+
+// A session runs this package's statements, either in a transaction or each by
+// itself on the pool. Every statement goes through one, so that it means the same
+// whatever the driver and the connection's settings.
+//
+//   - To read, use the session s.db.
+//   - To write with one statement, use [Store.exec].
+//   - To write with several, use the session that [Store.write] passes on.
+//   - To join the caller's transaction, use [Store.in].
+type session struct {
+	s  *Store
+	tx *sql.Tx // nil on the pool
+}
+
+// in returns the session of a transaction.
+func (s *Store) in(tx *sql.Tx) session { return session{s, tx} }
+
+// write is [Store.Tx] for this package's statements.
+func (s *Store) write(ctx context.Context, fn func(tx session) error) error {
+	return s.Tx(ctx, func(tx *sql.Tx) error { return fn(s.in(tx)) })
+}
+
+// exec runs one write by itself and returns the number of rows that it changed.
+func (s *Store) exec(ctx context.Context, query string, args ...any) (int64, error) {
+	return s.db.exec(ctx, query, args...)
+}
+
+// rewrite adapts a statement to the database. Statements are written with the
+// placeholders $1, $2 and so on, and use a dollar sign for nothing else.
+//
+// To SQLite $2 is only a name, and a driver may bind names in the order in which
+// they first appear. ?2 is the second argument with every driver.
+func (s *Store) rewrite(query string) string {
+	if s.dialect == SQLite {
+		return strings.ReplaceAll(query, "$", "?")
+	}
+	return query
+}
+
+// exec runs a write and returns the number of rows that it changed.
+func (c session) exec(ctx context.Context, query string, args ...any) (int64, error) {
+	query = c.s.rewrite(query)
+	var changed int64
+	statement := func(q querier) error {
+		result, err := q.ExecContext(ctx, query, args...)
+		if err != nil {
+			return err
+		}
+		changed, err = result.RowsAffected()
+		return err
+	}
+	var err error
+	if c.tx == nil && c.s.dialect == SQLite {
+		err = c.s.Tx(ctx, func(tx *sql.Tx) error { return statement(tx) })
+	} else {
+		err = c.run(ctx, statement)
+	}
+	return changed, err
+}
+
+// queryRow returns a query whose Scan works like that of [sql.Row].
+func (c session) queryRow(ctx context.Context, query string, args ...any) row {
+	query = c.s.rewrite(query)
+	return func(dest ...any) error {
+		return c.run(ctx, func(q querier) error { return q.QueryRowContext(ctx, query, args...).Scan(dest...) })
+	}
+}
+
+// A row is a query for one row that has yet to run.
+type row func(dest ...any) error
+
+// Scan runs the query and copies the row's columns to dest.
+func (r row) Scan(dest ...any) error { return r(dest...) }
+
+// queryAll is [sqlrows.QueryAll] in a session. On the pool, scan may see a row twice.
+func queryAll[T any](
+	ctx context.Context, c session, scan func(*sql.Rows) (T, error), query string, args ...any,
+) (all []T, err error) {
+	query = c.s.rewrite(query)
+	err = c.run(ctx, func(q querier) error {
+		all, err = sqlrows.QueryAll(ctx, q, scan, query, args...)
+		return err
+	})
+	return all, err
+}
+
+// A querier is a *sql.DB or a *sql.Tx.
+type querier interface {
+	sqlrows.Querier
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+}
+
+// run runs one statement. On the pool it repeats a statement that failed, with no
+// effect, only because of how the connection is set up.
+func (c session) run(ctx context.Context, statement func(querier) error) error {
+	if c.tx != nil {
+		return statement(c.tx)
+	}
+	if c.s.dialect == SQLite { // the connection may have no busy timeout
+		return whileLocked(ctx, func() error { return statement(c.s.pool) })
+	}
+	// A statement by itself saves the round trips of BEGIN and COMMIT, but has the
+	// server's default isolation level. Above READ COMMITTED it can lose a race.
+	err := statement(c.s.pool)
+	if hasState(err, serializationFailure) {
+		return c.s.Tx(ctx, func(tx *sql.Tx) error { return statement(tx) })
+	}
+	return err
+}
+
+const serializationFailure = "40001"
+
+// hasState reports whether err is a Postgres error with the given SQLSTATE code.
+func hasState(err error, code string) bool {
+	var state interface{ SQLState() string }
+	return errors.As(err, &state) && state.SQLState() == code
+}
+
+// wrap names the operation that failed. It passes nil through.
+func wrap(op string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("sqlstore: %s: %w", op, err)
+}
