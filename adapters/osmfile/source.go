@@ -10,7 +10,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -58,6 +60,8 @@ func decode(ctx context.Context, file io.Reader, v visitor) error {
 		return readPBF(ctx, r, v)
 	}
 
+	first, _ := r.Peek(1)
+	hadBOM := len(first) == 1 && first[0] >= utf8.RuneSelf // XML and JSON start with ASCII
 	r = bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	head, err := r.Peek(r.Size())
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -67,9 +71,10 @@ func decode(ctx context.Context, file io.Reader, v visitor) error {
 	case len(head) == 0:
 		return errors.New("it is empty")
 	case head[0] == '<':
-		return readXML(&elementReader{ctx: ctx, r: r}, v)
+		return readXML(&elementReader{ctx: ctx, r: r}, hadBOM, v)
 	case head[0] == '{':
-		return readJSON(&elementReader{ctx: ctx, r: r}, v)
+		// Package json would silently replace bytes that are not UTF-8, and so garble names.
+		return readJSON(&elementReader{ctx: ctx, r: transform.NewReader(r, encoding.UTF8Validator)}, v)
 	}
 	return errFormat
 }

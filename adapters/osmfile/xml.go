@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/encoding/htmlindex"
+
 	"github.com/gathuni/gathuni/geo"
 )
 
@@ -23,13 +25,20 @@ type xmlReader struct {
 	raw     rawWay
 }
 
-func readXML(r *elementReader, v visitor) error {
+// readXML streams an OpenStreetMap XML document. If the file had a byte-order mark, r
+// gives UTF-8 whatever the document declares.
+func readXML(r *elementReader, hadBOM bool, v visitor) error {
 	d := xml.NewDecoder(r)
-	d.CharsetReader = func(label string, decoded io.Reader) (io.Reader, error) {
-		if !strings.EqualFold(label, "utf-16") { // decoded already, by its byte order mark
-			return nil, errors.New("save the file as UTF-8")
+	d.CharsetReader = func(label string, text io.Reader) (io.Reader, error) {
+		// A declaration of UTF-16 that could be read at all is no longer in UTF-16.
+		if hadBOM || strings.HasPrefix(strings.ToLower(label), "utf-16") {
+			return text, nil
 		}
-		return decoded, nil
+		encoding, err := htmlindex.Get(label)
+		if err != nil {
+			return nil, errors.New("the encoding is unknown; save the file as UTF-8")
+		}
+		return encoding.NewDecoder().Reader(text), nil
 	}
 	x := xmlReader{visitor: v, raw: rawWay{tags: tags{}}}
 	for {
