@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"time"
+
+	"github.com/gathuni/gathuni/internal/ping"
 )
 
 const (
@@ -108,11 +110,6 @@ func (ix *Index[ID]) forget(id ID, r removal) {
 	ix.byEnd.Delete(timed[ID]{ms: r.end, serial: r.serial})
 }
 
-// millis returns a time that is not far ahead as Unix milliseconds. One too
-// ancient to fit must not wrap around into the future.
-func millis(t time.Time) int64 {
-	if t.Unix() < math.MinInt64/1000 {
-		return math.MinInt64
-	}
-	return t.UnixMilli()
+func tooFarAhead(at, now time.Time) bool {
+	return ping.Millis(at) > now.Add(MaxAhead).UnixMilli()
 }

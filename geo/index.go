@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/google/btree"
+
+	"github.com/gathuni/gathuni/internal/ping"
 )
 
 // The defaults of [Options].
@@ -61,7 +63,7 @@ type entry struct {
 }
 
 func newEntry(p Point, at time.Time) entry {
-	e := entry{at: millis(at), lat: int32(math.Round(p.Lat * 1e7)), lng: int32(math.Round(p.Lng * 1e7))}
+	e := entry{at: ping.Millis(at), lat: int32(math.Round(p.Lat * 1e7)), lng: int32(math.Round(p.Lng * 1e7))}
 	e.hash = cellAt(e.point()).bits()
 	return e
 }
@@ -114,7 +116,7 @@ func (ix *Index[ID]) Set(id ID, p Point, at time.Time) error {
 		return fmt.Errorf("%w: id %v does not equal itself", ErrInvalid, id)
 	}
 	now := time.Now()
-	if at.Sub(now) > MaxAhead {
+	if tooFarAhead(at, now) {
 		return ErrFuture
 	}
 	e := newEntry(p, at)
@@ -125,7 +127,7 @@ func (ix *Index[ID]) Set(id ID, p Point, at time.Time) error {
 	old, moves := ix.points[id]
 	r, returns := ix.removed[id]
 	switch {
-	case moves && e.at <= old.at, returns && e.at <= r.at:
+	case moves && e.at <= old.at && old.at >= ix.oldest(now), returns && e.at <= r.at && r.end >= now.UnixMilli():
 		ix.stats.Stale++
 		return ErrStale
 	case moves:
@@ -148,11 +150,11 @@ func (ix *Index[ID]) Remove(id ID, at time.Time) bool {
 		return false
 	}
 	now := time.Now()
-	wrongClock := at.Sub(now) > MaxAhead
+	wrongClock := tooFarAhead(at, now)
 	if wrongClock {
 		at = now
 	}
-	last := millis(at)
+	last := ping.Millis(at)
 
 	ix.mu.Lock()
 	defer ix.mu.Unlock()

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/gathuni/gathuni/geo"
+	"github.com/gathuni/gathuni/internal/ping"
 )
 
 // millis returns at in Unix milliseconds, and false if it is too far ahead.
@@ -14,15 +15,8 @@ import (
 // read only for times past that horizon: about once a minute. If the machine's
 // clock is set back, the horizon follows at the next sweep.
 func (t *Tree[ID]) millis(at time.Time) (ms int64, ok bool) {
-	const maxSeconds = math.MaxInt64/1000 - 1 // UnixMilli overflows beyond it
-	switch seconds := at.Unix(); {
-	case seconds > maxSeconds:
-		return 0, false
-	case seconds < -maxSeconds:
-		return -maxSeconds * 1000, true
-	}
-	ms = at.UnixMilli()
-	return ms, ms < t.horizon.Load() || !at.After(t.setHorizon(time.Now()))
+	ms = ping.Millis(at)
+	return ms, ms < t.horizon.Load() || ms <= t.setHorizon(time.Now()).UnixMilli()
 }
 
 func (t *Tree[ID]) setHorizon(now time.Time) time.Time {

@@ -113,7 +113,11 @@ func (t *Tree[ID]) set(to spot, e entry[ID]) error {
 	i := n.find(e.id, from)
 	switch {
 	case e.at <= n.entries[i].at:
+		expired := n.entries[i].at < t.cutoff()
 		n.mu.Unlock()
+		if expired {
+			return nil // as if it had been freed: the ping is accepted, and is itself expired
+		}
 		return geo.ErrStale
 	case n.cell().contains(to):
 		n.spots[i], n.entries[i].at = to, e.at

@@ -43,8 +43,9 @@ type GeoOptions struct {
 // stops, the record's position has an entry, and a spare entry misleads no one.
 // A single node takes the same steps in one script.
 //
-// A search is not a snapshot: it can miss an id that moves from one cell to
-// another while it runs. It misses no other, and returns none twice.
+// An id that changes cell leaves its old entry behind for [Options.Timeout], the
+// longest that a search may take. So a search never misses an id that would be a
+// hit at each position that it held meanwhile, and returns none twice.
 type Geo[ID GeoID] struct {
 	store         *Store
 	reader        redis.UniversalClient
@@ -54,6 +55,10 @@ type Geo[ID GeoID] struct {
 	splits        geoSplits
 	reaches       geoReaches
 }
+
+// errGeoInvalid marks a bad setting. It matches geo.ErrInvalid, as the errors of the
+// in-memory indexes do, and also this package's ErrInvalid.
+var errGeoInvalid = fmt.Errorf("%w: %w", ErrInvalid, geo.ErrInvalid)
 
 var _ geo.Store[int64] = (*Geo[int64])(nil)
 
@@ -83,11 +88,11 @@ func NewGeo[ID GeoID](store *Store, name string, opts *GeoOptions) (*Geo[ID], er
 	o := *cmp.Or(opts, &GeoOptions{})
 	switch {
 	case store == nil:
-		return nil, fmt.Errorf("%w: nil store", ErrInvalid)
+		return nil, fmt.Errorf("%w: nil store", errGeoInvalid)
 	case name == "" || len(name) > MaxGeoTextBytes:
-		return nil, fmt.Errorf("%w: an index's name has 1 to %d bytes", ErrInvalid, MaxGeoTextBytes)
+		return nil, fmt.Errorf("%w: an index's name has 1 to %d bytes", errGeoInvalid, MaxGeoTextBytes)
 	case o.TTL < 0 || o.RememberRemovals < 0:
-		return nil, fmt.Errorf("%w: negative TTL or RememberRemovals", ErrInvalid)
+		return nil, fmt.Errorf("%w: negative TTL or RememberRemovals", errGeoInvalid)
 	}
 	g := &Geo[ID]{store: store, reader: cmp.Or(o.Replicas, store.client), onReplicas: o.Replicas != nil, name: name}
 	g.remember = max(cmp.Or(o.RememberRemovals, geo.DefaultRememberRemovals).Milliseconds(), 1)
@@ -107,7 +112,7 @@ func (g *Geo[ID]) regionsKey() string               { return g.store.key("geo-re
 // for Get and Search alike. An id over [MaxGeoTextBytes] bytes is [geo.ErrInvalid].
 func (g *Geo[ID]) Set(ctx context.Context, id ID, p geo.Point, at time.Time) error {
 	text := formatGeoID(id)
-	if err := cmp.Or(p.Validate(), checkGeoID(text)); err != nil {
+	if err := cmp.Or(ctx.Err(), p.Validate(), checkGeoID(text)); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, g.store.timeout)
@@ -118,7 +123,7 @@ func (g *Geo[ID]) Set(ctx context.Context, id ID, p geo.Point, at time.Time) err
 	}
 	_, err = g.commit(ctx, text, stamp)
 	if errors.Is(err, geo.ErrStale) {
-		g.drop(ctx, stamp.cell(), stamp.encode()+text)
+		g.drop(ctx, stamp.cell(), 0, stamp.encode()+text)
 	}
 	return err
 }
@@ -127,7 +132,7 @@ func (g *Geo[ID]) Set(ctx context.Context, id ID, p geo.Point, at time.Time) err
 // comes from a wrong clock: it removes any position, and counts as now.
 func (g *Geo[ID]) Remove(ctx context.Context, id ID, at time.Time) (bool, error) {
 	text := formatGeoID(id)
-	if err := checkGeoID(text); err != nil {
+	if err := cmp.Or(ctx.Err(), checkGeoID(text)); err != nil {
 		return false, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, g.store.timeout)
@@ -142,7 +147,7 @@ func (g *Geo[ID]) Remove(ctx context.Context, id ID, at time.Time) (bool, error)
 // Get implements [geo.Store].
 func (g *Geo[ID]) Get(ctx context.Context, id ID) (geo.Position, error) {
 	text := formatGeoID(id)
-	if err := checkGeoID(text); err != nil {
+	if err := cmp.Or(ctx.Err(), checkGeoID(text)); err != nil {
 		return geo.Position{}, err
 	}
 	records, err := call(ctx, g.store, "read a position", func(ctx context.Context) ([]geoStamp, error) {
@@ -209,24 +214,32 @@ func (g *Geo[ID]) commit(ctx context.Context, id string, stamp geoStamp) (replac
 	if err != nil || reply == "" {
 		return false, err
 	}
-	err = g.dropReplaced(ctx, id, reply)
+	err = g.dropReplaced(ctx, id, reply, stamp)
 	return err == nil, err
 }
 
 // dropReplaced drops the entry of the position with the given encoded stamp.
-func (g *Geo[ID]) dropReplaced(ctx context.Context, id, stamp string) error {
+//
+// If the id has moved to another cell, the entry stays for as long as a search may
+// take. A search that read the new cell before the move then finds the id in the old.
+func (g *Geo[ID]) dropReplaced(ctx context.Context, id, stamp string, by geoStamp) error {
 	old, err := parseGeoStamp(stamp)
-	if err == nil {
-		g.drop(ctx, old.cell(), stamp+id)
+	if err != nil {
+		return err
 	}
-	return err
+	var grace time.Duration
+	if by.kind == geoPosition && by.cell() != old.cell() {
+		grace = g.store.timeout
+	}
+	g.drop(ctx, old.cell(), grace, stamp+id)
+	return nil
 }
 
 // drop deletes spare entries from a cell. No answer depends on it, so a failure
 // is only logged: a search that meets the entries tries again.
-func (g *Geo[ID]) drop(ctx context.Context, cell string, entries ...any) {
+func (g *Geo[ID]) drop(ctx context.Context, cell string, grace time.Duration, entries ...any) {
 	keys := []string{g.cellKey(cell, "points"), g.cellKey(cell, "ends")}
-	if err := g.store.eval(ctx, "drop old positions", geoDrop, keys, entries...).Err(); err != nil {
+	if err := g.store.eval(ctx, "drop old positions", geoDrop, keys, append([]any{grace.Milliseconds()}, entries...)...).Err(); err != nil {
 		g.store.logger.WarnContext(ctx, "redisstore: old positions were left in a cell", "index", g.name, "cell", cell, "err", err)
 	}
 }

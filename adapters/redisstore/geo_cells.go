@@ -38,7 +38,7 @@ const (
 // cell as well as its parts until it is empty.
 func (g *Geo[ID]) Split(ctx context.Context, cell string) error {
 	if _, err := geo.Decode(cell); err != nil || len(cell) < GeoRegionChars || len(cell) >= MaxGeoCellChars {
-		return fmt.Errorf("%w: %.20q is not a geohash of %d to %d characters", ErrInvalid, cell, GeoRegionChars, MaxGeoCellChars-1)
+		return fmt.Errorf("%w: %.20q is not a geohash of %d to %d characters", errGeoInvalid, cell, GeoRegionChars, MaxGeoCellChars-1)
 	}
 	cell = strings.ToLower(cell)
 	_, err := call(ctx, g.store, "split "+cell, func(ctx context.Context) (struct{}, error) {
@@ -91,7 +91,7 @@ func (g *Geo[ID]) place(ctx context.Context, id string, stamp geoStamp) (geoStam
 			}
 			listedFor = geoRelist
 		default:
-			return stamp, g.dropReplaced(ctx, id, reply)
+			return stamp, g.dropReplaced(ctx, id, reply, stamp)
 		}
 	}
 	return stamp, errGeoLayout

@@ -1,9 +1,15 @@
--- Deletes from a cell the entries given, and some that have expired.
-local points, ends = KEYS[1], KEYS[2]
+-- Deletes the given entries from a cell, at once or after a grace period in
+-- milliseconds. It also deletes some entries whose time is up.
+local points, ends, grace = KEYS[1], KEYS[2], tonumber(ARGV[1])
 
-for _, entry in ipairs(ARGV) do
-  redis.call('ZREM', points, entry)
-  redis.call('ZREM', ends, entry)
+for i = 2, #ARGV do
+  local entry = ARGV[i]
+  if grace == 0 then
+    redis.call('ZREM', points, entry)
+    redis.call('ZREM', ends, entry)
+  elseif redis.call('ZSCORE', points, entry) then
+    redis.call('ZADD', ends, 'LT', now + grace, entry) -- LT keeps an earlier end
+  end
 end
 sweep(points, ends)
 return 'dropped'

@@ -33,7 +33,7 @@ func TestGeoWriterDiesWhileCrossing(t *testing.T) {
 			committed = 4
 		}
 		for steps := range 6 {
-			b, ctx, now := b.fresh(t), t.Context(), time.Now()
+			b, ctx, now := b.fresh(t), t.Context(), time.Now().Add(-time.Hour)
 			g, left := openGeo(t, b.store, nil), steps
 			require.NoError(t, g.Set(ctx, 1, banani, now))
 			dying := hookedGeo(t, b, func(args []any) error {
@@ -53,7 +53,7 @@ func TestGeoWriterDiesWhileCrossing(t *testing.T) {
 				require.NoError(t, err)
 			}
 			foundOnlyAt(t, g, chattogram, banani)
-			assert.Equal(t, 1, geoEntries(t, b, "*"), "searches tidy what %d steps left", steps)
+			assert.Equal(t, 1, geoLastingEntries(t, b, "*"), "searches tidy what %d steps left", steps)
 		}
 	})
 }
@@ -71,7 +71,7 @@ func TestGeoLostReplies(t *testing.T) {
 			require.NoError(t, g.Set(ctx, 1, chattogram, now.Add(time.Second)), "a resent ping is not stale")
 			require.Positive(t, f.lost(), key)
 			f.each((*faultproxy.Proxy).Heal)
-			assert.Equal(t, 1, geoEntries(t, b, "*"))
+			assert.Equal(t, 1, geoLastingEntries(t, b, "*"))
 			foundOnlyAt(t, g, chattogram, banani)
 
 			lost := f.lost()
@@ -80,7 +80,7 @@ func TestGeoLostReplies(t *testing.T) {
 			require.NoError(t, err)
 			assert.True(t, removed, "a resent removal still reports that it removed")
 			assert.Greater(t, f.lost(), lost)
-			assert.Zero(t, geoEntries(t, b, "*"))
+			assert.Zero(t, geoLastingEntries(t, b, "*"))
 		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/gathuni/gathuni/geo"
 )
@@ -20,7 +21,7 @@ const (
 // hits, at one round trip a step, and reads the records of those hits in another.
 // The filter runs on the calling goroutine, and may be asked about an id twice.
 func (g *Geo[ID]) Search(ctx context.Context, dst []geo.Hit[ID], q geo.Query[ID]) ([]geo.Hit[ID], error) {
-	if err := cmp.Or(q.Validate(), ctx.Err()); err != nil {
+	if err := cmp.Or(ctx.Err(), q.Validate()); err != nil {
 		return dst, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, g.store.timeout)
@@ -34,7 +35,7 @@ func (g *Geo[ID]) Search(ctx context.Context, dst []geo.Hit[ID], q geo.Query[ID]
 	}
 	if !g.onReplicas {
 		for cell, entries := range s.spare {
-			g.drop(ctx, cell, entries...)
+			g.drop(ctx, cell, g.store.timeout, entries...)
 		}
 	}
 	return append(dst, s.hits...), nil
@@ -56,6 +57,8 @@ type geoSearch[ID GeoID] struct {
 type geoLead struct {
 	entry  string
 	meters float64
+
+	beforeRecord bool // the entry was read before its id's record was
 }
 
 func (l geoLead) id() string { return l.entry[geoStampSize:] }
@@ -121,7 +124,7 @@ func (s *geoSearch[ID]) enqueue(entries []string) error {
 			return err
 		}
 		if meters := geo.Distance(s.q.Center, stamp.point()); meters <= s.q.Meters {
-			s.queue = append(s.queue, geoLead{entry, meters})
+			s.queue = append(s.queue, geoLead{entry: entry, meters: meters})
 		}
 	}
 	return nil
@@ -147,7 +150,7 @@ func (s *geoSearch[ID]) follow(ctx context.Context, radius float64) error {
 				if s.q.Filter != nil && !s.q.Filter(id) {
 					continue
 				}
-				s.checked[lead.id()] = geoStamp{}
+				s.checked[lead.id()], lead.beforeRecord = geoStamp{}, true
 				ids, texts = append(ids, id), append(texts, lead.id())
 			}
 			leads = append(leads, lead)
@@ -189,11 +192,14 @@ func (s *geoSearch[ID]) check(ctx context.Context, ids []ID, texts []string) err
 }
 
 // noteSpare marks an entry that can never be its id's position again. One that is
-// newer than the record must stay, since its Set may be about to commit.
+// newer than the record must stay on a cluster, since its Set may be about to commit.
 func (s *geoSearch[ID]) noteSpare(lead geoLead) {
 	stamp, _ := parseGeoStamp(lead.entry) // enqueue has parsed it
 	switch record := s.checked[lead.id()]; {
-	case record.kind != 0 && record.token != stamp.token && record.at >= stamp.at:
+	case record.token == stamp.token:
+	case record.kind == geoPosition && time.Since(time.UnixMilli(stamp.at)) < time.Minute:
+		// Its writer has probably scheduled its deletion, so a round trip would be wasted.
+	case s.store.oneNode() && lead.beforeRecord || record.kind != 0 && record.at >= stamp.at:
 		if cell := stamp.cell(); len(s.spare[cell]) < geoBatch {
 			s.spare[cell] = append(s.spare[cell], lead.entry)
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gathuni/gathuni/geo"
+	"github.com/gathuni/gathuni/internal/ping"
 )
 
 // A geoStamp is one version of an id: a position or a removal. It starts both
@@ -31,10 +32,9 @@ const (
 var errGeoLayout = errors.New("redisstore: a key of the driver index holds foreign data, or ids of another type")
 
 func newGeoStamp(kind byte, p geo.Point, at time.Time) geoStamp {
-	const limit = 1 << 42 // seconds: 139,000 years, whose milliseconds a float64 holds
 	return geoStamp{
 		kind:  kind,
-		at:    min(max(at.Unix(), -limit), limit)*1000 + int64(at.Nanosecond())/1e6,
+		at:    ping.Millis(at),
 		token: rand.Uint64(),
 		lat:   int32(math.Round(p.Lat * 1e7)),
 		lng:   int32(math.Round(p.Lng * 1e7)),

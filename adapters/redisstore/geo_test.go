@@ -49,9 +49,20 @@ func nearBanani(rng *rand.Rand, degrees float64) geo.Point {
 }
 
 // geoEntries counts the entries in the cells that match a pattern.
-func geoEntries(t *testing.T, b backend, cells string) (n int) {
+func geoEntries(t *testing.T, b backend, cells string) int {
 	t.Helper()
-	found, err := b.keys("v1:{geo:" + cells + "}:drivers:points")
+	return geoMembers(t, b, cells, "points")
+}
+
+// geoLastingEntries counts the entries that are not scheduled for deletion.
+func geoLastingEntries(t *testing.T, b backend, cells string) int {
+	t.Helper()
+	return geoMembers(t, b, cells, "points") - geoMembers(t, b, cells, "ends")
+}
+
+func geoMembers(t *testing.T, b backend, cells, set string) (n int) {
+	t.Helper()
+	found, err := b.keys("v1:{geo:" + cells + "}:drivers:" + set)
 	require.NoError(t, err)
 	for _, keys := range found {
 		for _, key := range keys {
@@ -236,8 +247,8 @@ func TestGeoSplitUnderLoad(t *testing.T) {
 		for id, p := range homes {
 			require.NoError(t, reader.Set(ctx, uint64(id), p, start.Add(10*time.Second)))
 		}
-		assert.Zero(t, geoEntries(t, b, "wh0r"), "one round of pings drains the region")
-		assert.Equal(t, len(homes), geoEntries(t, b, "*"))
+		assert.Zero(t, geoLastingEntries(t, b, "wh0r"), "one round of pings drains the region")
+		assert.Equal(t, len(homes), geoLastingEntries(t, b, "*"))
 		assert.Len(t, findDrivers(t, openGeo(t, b.store, nil), q), len(homes))
 		if _, ok := b.client.(*redis.ClusterClient); ok {
 			nodes, err := b.keys("*:points")
@@ -296,6 +307,6 @@ func TestGeoReplaysAustinBuses(t *testing.T) {
 		}
 		require.Greater(t, replayed, 1000)
 		require.NoError(t, twin.Check(allDrivers, findDrivers(t, g, allDrivers)))
-		assert.Equal(t, twin.Len(), geoEntries(t, b, "*"))
+		assert.Equal(t, twin.Len(), geoLastingEntries(t, b, "*"))
 	})
 }

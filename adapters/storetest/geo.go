@@ -1,7 +1,6 @@
 package storetest
 
 import (
-	"context"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -31,6 +30,7 @@ func GeoStore(t *testing.T, open func(t *testing.T, opts geo.Options) geo.Store[
 		{"OneSpot", geo.Options{}, geoCase.oneSpot},
 		{"FilterBeforeCounting", geo.Options{}, geoCase.filterBeforeCounting},
 		{"BadInput", geo.Options{}, geoCase.badInput},
+		{"ExtremeTimes", geo.Options{}, geoCase.extremeTimes},
 		{"LatePings", geo.Options{}, geoCase.latePings},
 		{"FuturePings", geo.Options{}, geoCase.futurePings},
 		{"Removals", geo.Options{}, geoCase.removals},
@@ -182,39 +182,6 @@ func (c geoCase) filterBeforeCounting() {
 	assert.Empty(c.t, c.search(q))
 }
 
-func (c geoCase) badInput() {
-	t, ctx := c.t, c.t.Context()
-	require.NoError(t, c.set(1, geoBanani, c.start))
-	refused := func(center geo.Point, meters float64) {
-		dst := []geo.Hit[uint64]{{ID: 99}}
-		hits, err := c.store.Search(ctx, dst, geoQuery{Center: center, Meters: meters, K: 1})
-		assert.ErrorIs(t, err, geo.ErrInvalid)
-		assert.Equal(t, dst, hits)
-	}
-	for _, p := range []geo.Point{{Lat: 90.000001}, {Lng: -181}, {Lat: math.NaN()}, {Lng: math.Inf(1)}} {
-		assert.ErrorIs(t, c.store.Set(ctx, 1, p, c.at(1)), geo.ErrInvalid)
-		refused(p, 100)
-	}
-	for _, k := range []int{0, -1} {
-		_, err := c.store.Search(ctx, nil, geoQuery{Center: geoBanani, Meters: 100, K: k})
-		assert.ErrorIs(t, err, geo.ErrInvalid)
-	}
-	refused(geoBanani, 0)
-	refused(geoBanani, -1)
-	refused(geoBanani, math.NaN())
-
-	ended, cancel := context.WithCancel(ctx)
-	cancel()
-	assert.ErrorIs(t, c.store.Set(ended, 2, geoBanani, c.start), context.Canceled)
-	_, err := c.store.Remove(ended, 1, c.start)
-	assert.ErrorIs(t, err, context.Canceled)
-	_, err = c.store.Get(ended, 1)
-	assert.ErrorIs(t, err, context.Canceled)
-	_, err = c.store.Search(ended, nil, geoEveryone)
-	assert.ErrorIs(t, err, context.Canceled)
-	assert.Len(t, c.search(geoEveryone), 1)
-}
-
 func (c geoCase) latePings() {
 	require.NoError(c.t, c.set(1, geo.Point{Lat: 1.23456786, Lng: -1.23456784}, c.start))
 	for _, late := range []time.Duration{-time.Hour, -time.Millisecond, 0, time.Millisecond - 1} {
@@ -278,9 +245,11 @@ func (c geoCase) expiry() {
 	assert.Len(c.t, c.search(geoQuery{Center: geoBanani, Meters: 5000, K: 2}), 2)
 	c.get(1)
 	assert.False(c.t, c.remove(2, c.start), "an expired id is not there to remove")
-	for _, at := range []time.Time{{}, fading} {
-		err := c.store.Set(c.t.Context(), 3, geoBanani, at)
-		assert.True(c.t, err == nil || errors.Is(err, geo.ErrStale), "a ping that arrives expired: %v", err)
+	// An expired position makes no ping stale, whether or not the store has freed it yet.
+	for id := uint64(9); id >= 3; id-- {
+		for _, at := range []time.Time{fading, {}, fading} {
+			assert.NoError(c.t, c.store.Set(c.t.Context(), id, geoBanani, at), "a ping that arrives expired")
+		}
 	}
 	assert.Len(c.t, c.search(geoEveryone), 2)
 }
