@@ -15,9 +15,10 @@
 //   - A driver has at most one active trip, and so has a rider.
 //   - Only the driver who holds an offer can accept it, and only before its
 //     deadline on the store's clock.
-//   - A call that already took effect succeeds again, however late it is resent.
-//     It changes nothing and returns the trip as it is now. So after an error
-//     that leaves the outcome unknown, make the same call again.
+//   - A resent call changes nothing, so after an error that leaves the outcome
+//     unknown, make the same call again. It succeeds, however late, for as long
+//     as its effect holds. An accept or arrival whose driver has since withdrawn
+//     is refused, and so is an offer that has ended without a match.
 //   - Each change is stored in one step with its history entry and its event.
 //   - A trip holds all that matching needs, so any dispatcher can take over.
 //

@@ -34,6 +34,9 @@ var (
 	ErrDriverBusy = errors.New("tripfsm: the driver has an active trip")
 	// ErrNoOffer reports that the offer is gone or past its deadline.
 	ErrNoOffer = errors.New("tripfsm: no live offer")
+	// ErrWithdrawn reports an accept or arrival that was resent after its
+	// driver withdrew. The trip is no longer theirs.
+	ErrWithdrawn = errors.New("tripfsm: the driver has withdrawn")
 	// ErrOfferOpen reports that an offer must first be answered or expired, or
 	// that it is too early to expire it.
 	ErrOfferOpen = errors.New("tripfsm: an offer is still open")

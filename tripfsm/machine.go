@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"sync/atomic"
 )
 
@@ -26,9 +25,9 @@ type Stats struct {
 // A Machine moves trips through their states. It is safe for concurrent use,
 // and any number of machines can share a store.
 //
-// Each action returns the trip after it or, for a resend, as it is now. By then
-// the trip may have another driver. A refusal is [ErrInvalid], [ErrNotFound],
-// [ErrNotYours] or a [ConflictError].
+// Each action returns the trip after it. A resend returns the trip as it is now,
+// except that a driver who declined or withdrew gets it as they left it. A refusal
+// is [ErrInvalid], [ErrNotFound], [ErrNotYours] or a [ConflictError].
 type Machine struct {
 	store Store
 	log   *slog.Logger
@@ -85,7 +84,8 @@ func (m *Machine) Request(ctx context.Context, r Request) (Trip, error) {
 
 // Accept consumes the driver's live offer and makes the trip theirs. It
 // conflicts with [ErrNoOffer] from the deadline on, and with [ErrDriverBusy] if
-// they have another trip. A driver who was never asked gets [ErrNotYours].
+// they have another trip. A driver who was never asked gets [ErrNotYours],
+// and one who accepted but has since withdrawn conflicts with [ErrWithdrawn].
 func (m *Machine) Accept(ctx context.Context, tripID, driverID int64) (Trip, error) {
 	return m.act(ctx, ActionAccept, tripID, driverID)
 }
@@ -158,20 +158,6 @@ func (m *Machine) commit(ctx context.Context, w Write) (Trip, error) {
 	m.log.LogAttrs(ctx, slog.LevelDebug, "tripfsm: trip changed",
 		slog.Int64("trip", t.ID), slog.String("action", w.Action.String()), slog.String("state", t.State.String()))
 	return t, nil
-}
-
-// resendOr returns the current trip if w has already taken effect, and the
-// refusal if it has not.
-func (m *Machine) resendOr(ctx context.Context, w Write, refusal error) (Trip, error) {
-	history, err := m.store.History(ctx, w.Old.ID)
-	if err != nil {
-		return Trip{}, err
-	}
-	if !slices.ContainsFunc(history, w.made) {
-		return m.refuse(refusal)
-	}
-	m.resends.Add(1)
-	return m.store.Get(ctx, w.Old.ID)
 }
 
 func (m *Machine) refuse(err error) (Trip, error) {

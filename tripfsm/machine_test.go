@@ -13,47 +13,6 @@ import (
 	"github.com/gathuni/gathuni/tripfsm"
 )
 
-func TestEveryResendIsHarmlessHoweverLate(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		f, ctx := setup(t, tripfsm.MemoryStoreOptions{}), t.Context()
-		at := func(version int64) tripfsm.Trip { return tripfsm.Trip{ID: trip, Version: version} }
-		steps := []func() (tripfsm.Trip, error){
-			func() (tripfsm.Trip, error) { return f.Request(ctx, request(trip, trisha)) },
-			func() (tripfsm.Trip, error) { return f.Offer(ctx, at(1), 1, offerFor, "") },
-			func() (tripfsm.Trip, error) { return f.Decline(ctx, trip, 1) },
-			func() (tripfsm.Trip, error) { return f.Offer(ctx, at(3), 2, time.Millisecond, "") },
-			func() (tripfsm.Trip, error) { return f.Expire(ctx, at(4)) },
-			func() (tripfsm.Trip, error) {
-				return f.Offer(ctx, at(5), jamal, offerFor, "সবচেয়ে কাছে")
-			},
-			func() (tripfsm.Trip, error) { return f.Accept(ctx, trip, jamal) },
-			func() (tripfsm.Trip, error) { return f.Arrive(ctx, trip, jamal) },
-			func() (tripfsm.Trip, error) { return f.Withdraw(ctx, trip, jamal) },
-			func() (tripfsm.Trip, error) { return f.Offer(ctx, at(9), rafiq, offerFor, "") },
-			func() (tripfsm.Trip, error) { return f.Accept(ctx, trip, rafiq) },
-			func() (tripfsm.Trip, error) { return f.Arrive(ctx, trip, rafiq) },
-			func() (tripfsm.Trip, error) { return f.Start(ctx, trip, rafiq) },
-			func() (tripfsm.Trip, error) { return f.Complete(ctx, trip, rafiq) },
-		}
-		var last tripfsm.Trip
-		for i, step := range steps {
-			time.Sleep(time.Second + time.Nanosecond)
-			last = f.ok(step())
-			require.EqualValues(t, i+1, last.Version)
-			for _, resend := range steps[:i+1] {
-				require.Equal(t, last, f.ok(resend()))
-			}
-		}
-		history := f.history(trip)
-		require.Equal(t, tripfsm.Completed, last.State)
-		require.Equal(t, []int64{1, 2, jamal, rafiq}, last.Asked)
-		require.Equal(t, history[8].At, last.MatchingSince, "the withdrawal restarts matching")
-		require.Equal(t, tripfsm.Stats{Changes: 14, Resends: 14 * 15 / 2}, f.Stats())
-		require.NoError(t, f.store.Flush(ctx))
-		require.Equal(t, history, f.published())
-	})
-}
-
 func TestWinnerResendsAcceptAfterCancel(t *testing.T) {
 	f, ctx := setup(t, tripfsm.MemoryStoreOptions{}), t.Context()
 	f.offered(trip, trisha, rafiq)

@@ -175,7 +175,7 @@ func (s *MemoryStore) History(ctx context.Context, tripID int64) ([]Change, erro
 func (s *MemoryStore) Matching(ctx context.Context, afterID int64, limit int) ([]Trip, error) {
 	return view(ctx, s, func() (trips []Trip, _ error) {
 		s.matching.AscendGreaterOrEqual(afterID, func(id int64) bool {
-			if id != afterID {
+			if id != afterID && len(trips) < limit {
 				trips = append(trips, s.trips[id].trip.clone())
 			}
 			return len(trips) < limit
@@ -186,6 +186,9 @@ func (s *MemoryStore) Matching(ctx context.Context, afterID int64, limit int) ([
 
 // Active implements [Store].
 func (s *MemoryStore) Active(ctx context.Context, role Role, userID int64) (Trip, error) {
+	if role != Rider && role != Driver {
+		return Trip{}, fmt.Errorf("%w: a %s has no trips", ErrInvalid, role)
+	}
 	return view(ctx, s, func() (Trip, error) { return s.get(s.active[user{role, userID}]) })
 }
 

@@ -45,6 +45,24 @@ func TestRelayLosesNothingInAnOutage(t *testing.T) {
 	})
 }
 
+func TestRunReportsUnpublishedEvents(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := setup(t, tripfsm.MemoryStoreOptions{})
+		f.log.setDown(true)
+		f.offered(trip, trisha, rafiq)
+		ended, stop := context.WithCancel(t.Context())
+		stop()
+		err := f.store.Run(ended)
+		require.ErrorIs(t, err, errDown)
+		require.ErrorContains(t, err, "2 events")
+
+		// A publisher that returns during the drain still gets them.
+		time.AfterFunc(time.Second, func() { f.log.setDown(false) })
+		require.NoError(t, f.store.Run(ended))
+		require.Equal(t, f.history(trip), f.published())
+	})
+}
+
 func TestFullStoreRefusesUntilPruned(t *testing.T) {
 	f, ctx := setup(t, tripfsm.MemoryStoreOptions{MaxTrips: 2}), t.Context()
 	f.offered(1, 1, rafiq)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 )
 
@@ -14,17 +13,12 @@ import (
 // Like every dispatcher's action it applies only to the version in seen, of
 // which it reads the ID and Version. If the trip has moved on it conflicts with
 // [ErrStale], so a slow dispatcher cannot undo the work of another. The same
-// action on the same version is a resend, whichever dispatcher sends it.
+// action on the same version is a resend, whichever dispatcher sends it. An offer
+// that is resent after its driver lost it, or left the trip, is [ErrStale] too.
 //
 // It also conflicts with [ErrOfferOpen], [ErrAlreadyAsked], [ErrDriverBusy] and
 // [ErrTooManyOffers].
 func (m *Machine) Offer(ctx context.Context, seen Trip, driverID int64, d time.Duration, reason string) (Trip, error) {
-	if err := checkID("driver", driverID); err != nil {
-		return Trip{}, err
-	}
-	if d < time.Millisecond || d > MaxOfferTime {
-		return Trip{}, fmt.Errorf("%w: an offer lasts from 1ms to %v, not %v", ErrInvalid, MaxOfferTime, d)
-	}
 	return m.dispatch(ctx, Write{Old: seen, Action: ActionOffer, UserID: driverID, OfferFor: d, Reason: reason})
 }
 
@@ -41,7 +35,7 @@ func (m *Machine) GiveUp(ctx context.Context, seen Trip, reason string) (Trip, e
 }
 
 func (m *Machine) dispatch(ctx context.Context, w Write) (Trip, error) {
-	if err := cmp.Or(checkID("trip", w.Old.ID), checkReason(w.Reason)); err != nil {
+	if err := cmp.Or(checkID("trip", w.Old.ID), w.validate()); err != nil {
 		return Trip{}, err
 	}
 	// The caller's copy may have been edited, so only the stored one is built on.

@@ -6,12 +6,11 @@ import (
 	"time"
 
 	"github.com/gathuni/gathuni/events"
+	"github.com/gathuni/gathuni/internal/background"
 )
 
 const (
 	relayBatch   = 256
-	minBackoff   = 50 * time.Millisecond
-	maxBackoff   = 5 * time.Second
 	drainTimeout = 5 * time.Second
 )
 
@@ -21,6 +20,11 @@ func (s *MemoryStore) enqueue(c Change) {
 		return
 	}
 	s.pending = append(s.pending, c)
+	s.notify()
+}
+
+// notify wakes Run. It never blocks.
+func (s *MemoryStore) notify() {
 	select {
 	case s.wake <- struct{}{}:
 	default:
@@ -61,28 +65,17 @@ func (s *MemoryStore) Flush(ctx context.Context) error {
 }
 
 // Run publishes events as changes happen, and retries with backoff while the
-// publisher fails. When ctx ends it tries once more, for up to five seconds, and
-// returns nil. Whatever is left stays pending.
+// publisher fails. When ctx ends it keeps trying for up to five seconds. If events
+// are still pending then, its error says how many; a later Flush or Run sends them.
 func (s *MemoryStore) Run(ctx context.Context) error {
-	for backoff := minBackoff; ctx.Err() == nil; {
-		wake, retry := s.wake, (<-chan time.Time)(nil)
-		if err := s.Flush(ctx); err == nil {
-			backoff = minBackoff
-		} else if ctx.Err() == nil {
-			s.opts.Logger.WarnContext(ctx, "tripfsm: relay failed", "error", err, "retry_in", backoff)
-			wake, retry = nil, time.After(backoff)
-			backoff = min(2*backoff, maxBackoff)
-		}
-		select {
-		case <-wake:
-		case <-retry:
-		case <-ctx.Done():
-		}
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
-	defer cancel()
-	if err := s.Flush(ctx); err != nil {
-		s.opts.Logger.ErrorContext(ctx, "tripfsm: relay stopped with events pending", "error", err)
+	s.notify() // an earlier Run may have left events
+	background.Loop{
+		Work:   s.Flush,
+		Wake:   s.wake,
+		Failed: func(err error) { s.opts.Logger.WarnContext(ctx, "tripfsm: relay failed", "error", err) },
+	}.Run(ctx)
+	if err := background.Drain(ctx, drainTimeout, s.Flush); err != nil {
+		return fmt.Errorf("tripfsm: stopped with %d events not published: %w", s.Stats().Pending, err)
 	}
 	return nil
 }

@@ -62,7 +62,7 @@ func TestReadsAgreeWithAScan(t *testing.T) {
 				require.True(t, errors.Is(err, tripfsm.ErrConflict) || errors.Is(err, tripfsm.ErrNotYours), err)
 			case tr.ID > int64(len(trips)):
 				trips = append(trips, tr)
-			default:
+			case tr.Version > trips[tr.ID-1].Version: // a resend may return an older one
 				trips[tr.ID-1] = tr
 			}
 

@@ -7,7 +7,8 @@ import (
 
 // A Store keeps trips. It is safe for concurrent use, every read sees every
 // finished Commit, and every method is safe to run twice. It keeps no slice that
-// it is given or returns. A [Machine] checks arguments before it passes them on.
+// it is given or returns. An id that is not positive finds nothing, and so
+// does a limit below 1.
 type Store interface {
 	// Commit is the only write. In one atomic step it:
 	//
@@ -35,7 +36,7 @@ type Store interface {
 	Matching(ctx context.Context, afterID int64, limit int) ([]Trip, error)
 
 	// Active returns the active trip of a [Rider] or [Driver], or [ErrNotFound].
-	// An offer does not make a trip the driver's.
+	// An offer does not make a trip the driver's. Any other role is [ErrInvalid].
 	Active(ctx context.Context, role Role, userID int64) (Trip, error)
 
 	// Offered returns the trip whose offer to the driver is live on the store's

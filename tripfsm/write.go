@@ -2,6 +2,7 @@ package tripfsm
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -22,9 +23,9 @@ type Write struct {
 
 // Apply returns the trip and the history entry that w makes at the time now. It
 // is pure, and holds every rule that concerns one trip, so a store repeats none
-// of them. Its error is [ErrNotYours] or a [ConflictError].
+// of them. Its error is [ErrInvalid], [ErrNotYours] or a [ConflictError].
 func (w Write) Apply(now time.Time) (Trip, Change, error) {
-	if err := w.check(); err != nil {
+	if err := cmp.Or(w.validate(), w.check()); err != nil {
 		return Trip{}, Change{}, err
 	}
 	switch live := w.Old.Offer.Live(now); {
@@ -35,33 +36,69 @@ func (w Write) Apply(now time.Time) (Trip, Change, error) {
 	}
 
 	now = now.UTC().Truncate(time.Microsecond)
-	t := w.Old.clone()
-	t.State, _ = Next(t.State, w.Action)
-	t.Version++
-	t.Offer = Offer{} // every action answers, ends or makes the offer
-	if now.After(t.UpdatedAt) {
-		t.UpdatedAt = now
+	old := w.Old
+	to, _ := Next(old.State, w.Action)
+	change := Change{
+		TripID: old.ID, Version: old.Version + 1, Action: w.Action, From: old.State, To: to,
+		RiderID: old.RiderID, DriverID: cmp.Or(old.DriverID, old.Offer.DriverID),
+		Pickup: old.Pickup, Dropoff: old.Dropoff, Fare: old.Fare,
+		Reason: w.Reason, At: now,
 	}
+	if now.Before(old.UpdatedAt) { // the clock went back
+		change.At = old.UpdatedAt
+	}
+	if w.Action == ActionOffer {
+		change.DriverID = w.UserID
+		change.Deadline = now.Add(w.OfferFor).Truncate(time.Microsecond)
+	}
+	trip := old.clone()
+	trip.record(change)
+	return trip, change, nil
+}
+
+// record moves t on to the version that c made.
+func (t *Trip) record(c Change) {
+	t.State = c.To
+	t.Version = c.Version
+	t.UpdatedAt = c.At
+	t.Offer = Offer{} // every action answers, ends or makes the offer
+	switch c.Action {
+	case ActionRequest:
+		t.ID = c.TripID
+		t.RiderID = c.RiderID
+		t.Pickup, t.Dropoff = c.Pickup, c.Dropoff
+		t.Fare = c.Fare
+		t.CreatedAt, t.MatchingSince = c.At, c.At
+	case ActionOffer:
+		t.Offer = Offer{DriverID: c.DriverID, Deadline: c.Deadline}
+		t.Asked = append(t.Asked, c.DriverID)
+		t.Reason = c.Reason
+	case ActionAccept:
+		t.DriverID = c.DriverID
+	case ActionWithdraw:
+		t.DriverID = 0
+		t.MatchingSince = c.At
+	case ActionGiveUp:
+		t.Reason = c.Reason
+	}
+}
+
+// validate checks the values that w brings into the trip.
+func (w Write) validate() error {
 	switch w.Action {
 	case ActionRequest:
-		t.CreatedAt, t.MatchingSince = t.UpdatedAt, t.UpdatedAt
+		if err := w.Old.request().validate(); err != nil {
+			return err
+		}
 	case ActionOffer:
-		t.Offer = Offer{DriverID: w.UserID, Deadline: now.Add(w.OfferFor).Truncate(time.Microsecond)}
-		t.Asked = append(t.Asked, w.UserID)
-		t.Reason = w.Reason
-	case ActionAccept:
-		t.DriverID = w.UserID
-	case ActionWithdraw:
-		t.DriverID, t.MatchingSince = 0, t.UpdatedAt
-	case ActionGiveUp:
-		t.Reason = w.Reason
+		if err := checkID("driver", w.UserID); err != nil {
+			return err
+		}
+		if w.OfferFor < time.Millisecond || w.OfferFor > MaxOfferTime {
+			return fmt.Errorf("%w: an offer lasts from 1ms to %v, not %v", ErrInvalid, MaxOfferTime, w.OfferFor)
+		}
 	}
-	return t, Change{
-		TripID: t.ID, Version: t.Version, Action: w.Action, From: w.Old.State, To: t.State,
-		RiderID: t.RiderID, DriverID: cmp.Or(w.Old.DriverID, w.Old.Offer.DriverID, t.Offer.DriverID),
-		Pickup: t.Pickup, Dropoff: t.Dropoff, Fare: t.Fare,
-		Deadline: t.Offer.Deadline, Reason: w.Reason, At: t.UpdatedAt,
-	}, nil
+	return checkReason(w.Reason)
 }
 
 // check applies the rules that need no clock.
@@ -109,21 +146,3 @@ func (w Write) obstacle() error {
 }
 
 func (w Write) answersOffer() bool { return w.Action == ActionAccept || w.Action == ActionDecline }
-
-// made reports whether c is the work of an earlier send of w.
-//
-// A driver is asked once for a trip, so a rider or driver takes each action at
-// most once, and the pair of them names the change without an idempotency key.
-// A dispatcher repeats its actions, so they are named by version too.
-func (w Write) made(c Change) bool {
-	switch {
-	case c.Action != w.Action:
-		return false
-	case w.Action.Role() == Rider:
-		return c.RiderID == w.UserID
-	case w.Action.Role() == Driver:
-		return c.DriverID == w.UserID
-	default:
-		return c.Version == w.Old.Version+1 && (w.Action != ActionOffer || c.DriverID == w.UserID)
-	}
-}

@@ -131,6 +131,11 @@ func (c leaseCase) badInput() {
 	for _, ttl := range []time.Duration{-1, 0, dispatch.MaxLease + 1} {
 		call(c.leases.Acquire(ctx, pastFloat, "a", ttl)).fails(t, dispatch.ErrInvalid)
 	}
+	// A bad argument is reported ahead of an ended context.
+	call(c.leases.Acquire(endedContext(t), 0, "a", time.Hour)).fails(t, dispatch.ErrInvalid)
+	require.ErrorIs(t, c.leases.Release(endedContext(t), 0, "a"), dispatch.ErrInvalid)
+	call(c.leases.Acquire(expiredContext(t), pastFloat, "a", time.Hour)).fails(t, context.DeadlineExceeded)
+	require.ErrorIs(t, c.leases.Release(expiredContext(t), pastFloat, "b"), context.DeadlineExceeded)
 	call(c.leases.Acquire(endedContext(t), pastFloat, "a", time.Hour)).fails(t, context.Canceled)
 	require.ErrorIs(t, c.leases.Release(endedContext(t), pastFloat, "b"), context.Canceled)
 	c.acquire("b", time.Hour, true)

@@ -167,7 +167,21 @@ func (c limitCase) race() {
 
 func (c limitCase) badInput() {
 	t := c.t
-	for _, p := range []ratelimit.Policy{{}, c.policy(limitPer), c.policy(limitPer, 0), c.policy(0, 1)} {
+	for _, spoil := range []func(*ratelimit.Policy){
+		func(p *ratelimit.Policy) { *p = ratelimit.Policy{} },
+		func(p *ratelimit.Policy) { p.Name = "a{b}" },
+		func(p *ratelimit.Policy) { p.Rules = nil },
+		func(p *ratelimit.Policy) { p.Rules = slices.Repeat(p.Rules, ratelimit.MaxRules) },
+		func(p *ratelimit.Policy) { p.Rules[1].Name = p.Rules[0].Name },
+		func(p *ratelimit.Policy) { p.Rules[0].Name = "" },
+		func(p *ratelimit.Policy) { p.Rules[0].Algorithm = -1 },
+		func(p *ratelimit.Policy) { p.Rules[0].Limit.Count = 0 },
+		func(p *ratelimit.Policy) { p.Rules[0].Limit.Burst = -1 },
+		func(p *ratelimit.Policy) { p.Rules[0].Limit.Per = 0 },
+		func(p *ratelimit.Policy) { p.Rules[0].Limit.Per = ratelimit.MaxPer + 1 },
+	} {
+		p := c.policy(limitPer, 2, 3)
+		spoil(&p)
 		call(c.store.Open(p)).fails(t, ratelimit.ErrInvalid)
 	}
 	p := c.policy(limitPer, 2, 3)
@@ -177,6 +191,8 @@ func (c limitCase) badInput() {
 	for _, err := range []error{
 		ledger.Take(t.Context(), keys, -1, out),
 		ledger.Take(t.Context(), keys, 3, out),
+		ledger.Take(t.Context(), nil, 1, nil),
+		ledger.Take(endedContext(t), keys, -1, out), // ahead of the context's error
 		ledger.Take(t.Context(), keys, 1, out[:1]),
 		ledger.Take(t.Context(), keys[:1], 1, out[:1]),
 		ledger.Take(t.Context(), []string{"k", "other"}, 1, out),
@@ -185,5 +201,6 @@ func (c limitCase) badInput() {
 		require.ErrorIs(t, err, ratelimit.ErrInvalid)
 	}
 	require.ErrorIs(t, ledger.Take(endedContext(t), keys, 1, out), context.Canceled)
+	require.ErrorIs(t, ledger.Take(expiredContext(t), keys, 1, out), context.DeadlineExceeded)
 	c.want(c.take(p, 0, keys...)[0], true, 2)
 }

@@ -26,6 +26,9 @@ func TripStore(t *testing.T, open func(t *testing.T, to events.Publisher) tripfs
 	}{
 		{"KeepsWhatApplyMakes", tripSuite.keepsWhatApplyMakes},
 		{"RefusalsChangeNothing", tripSuite.refusalsChangeNothing},
+		{"BadArguments", tripSuite.badArguments},
+		{"EndedContext", tripSuite.endedContext},
+		{"ResendsAfterAWithdrawal", tripSuite.resendsAfterAWithdrawal},
 		{"Lookups", tripSuite.lookups},
 		{"OfferEndsAtItsDeadline", tripSuite.offerEndsAtItsDeadline},
 		{"OneDriverAcceptsTwoTrips", tripSuite.oneDriverAcceptsTwoTrips},

@@ -56,6 +56,9 @@ func declineAndWithdraw(t *testing.T, w town) {
 	// A driver who was asked earlier does not get to follow the one who came.
 	assert.NotContains(t, string(drivers[0].try(t, id, "decline").Body), drivers[2].id)
 	drivers[0].Get(t, "/v1/trips/"+id).Want(http.StatusForbidden)
+	assert.Equal(t, "MATCHING", drivers[1].do(t, id, "withdraw").State, "a resend does not show the next driver's progress")
+	drivers[1].try(t, id, "accept").Want(http.StatusConflict)
+	drivers[1].try(t, id, "arrive").Want(http.StatusConflict)
 
 	// Both leases ended at once.
 	for _, driver := range drivers[:2] {
