@@ -9,6 +9,9 @@ import (
 	"github.com/gathuni/gathuni/tripfsm"
 )
 
+// maxFreedDrivers bounds the drivers queued for Run. Any more wait for the next poll.
+const maxFreedDrivers = 1024
+
 // Stats counts a dispatcher's work. A step that two racing attempts both take
 // is stored once but counted twice.
 type Stats struct {
@@ -32,8 +35,11 @@ type Dispatcher struct {
 	eta     ETA
 	opts    Options
 
-	wake  chan struct{}
-	fresh chan tripfsm.Trip // new requests, which need not wait for a scan
+	// These tell Run of work that need not wait for the next poll.
+	changedTrips chan tripfsm.Trip
+	freedDrivers chan int64
+	scanRequests chan struct{}
+	woken        atomic.Bool // Wake was called, so the next scan is a poll
 
 	offers, expired, noDriver, lostRaces, failures, leaseErrors, etaErrors atomic.Int64
 }
@@ -50,7 +56,9 @@ func New(trips *tripfsm.Machine, drivers geo.Store[int64], leases Leases, eta ET
 	}
 	return &Dispatcher{
 		trips: trips, drivers: drivers, leases: leases, eta: eta, opts: o,
-		wake: make(chan struct{}, 1), fresh: make(chan tripfsm.Trip, o.Workers),
+		changedTrips: make(chan tripfsm.Trip, o.Workers),
+		freedDrivers: make(chan int64, maxFreedDrivers),
+		scanRequests: make(chan struct{}, 1),
 	}, nil
 }
 
@@ -62,24 +70,42 @@ func (d *Dispatcher) Stats() Stats {
 	}
 }
 
-// Wake makes [Dispatcher.Run] look at the waiting trips without waiting for the
-// next poll, as when a driver has come free. It never blocks.
+// DriverFree tells [Dispatcher.Run] that a driver has come free, as by completing a
+// trip. The trip that has waited longest within reach of them is then matched
+// without waiting for the next poll. The dispatcher's own actions do this by
+// themselves. It never blocks.
+func (d *Dispatcher) DriverFree(driverID int64) { trySend(d.freedDrivers, driverID) }
+
+// Wake makes [Dispatcher.Run] poll now, which searches again for every waiting
+// trip. For a single driver use [Dispatcher.DriverFree]. It never blocks.
 func (d *Dispatcher) Wake() {
+	d.woken.Store(true)
+	d.requestScan()
+}
+
+func (d *Dispatcher) requestScan() { trySend(d.scanRequests, struct{}{}) }
+
+// announce hands a trip that has changed to Run. If the queue is full, a scan finds it.
+func (d *Dispatcher) announce(t tripfsm.Trip) {
+	if !trySend(d.changedTrips, t) {
+		d.requestScan()
+	}
+}
+
+func trySend[T any](queue chan<- T, v T) (sent bool) {
 	select {
-	case d.wake <- struct{}{}:
+	case queue <- v:
+		return true
 	default:
+		return false
 	}
 }
 
 // Request creates a trip and starts matching it.
 func (d *Dispatcher) Request(ctx context.Context, r tripfsm.Request) (tripfsm.Trip, error) {
 	t, err := d.trips.Request(ctx, r)
-	if err == nil && t.Version == 1 {
-		select {
-		case d.fresh <- t:
-		default:
-			d.Wake()
-		}
+	if err == nil {
+		d.announce(t)
 	}
 	return t, err
 }
@@ -99,6 +125,7 @@ func (d *Dispatcher) Decline(ctx context.Context, tripID, driverID int64) (tripf
 	t, err := d.trips.Decline(ctx, tripID, driverID)
 	if err == nil {
 		d.free(ctx, t, driverID)
+		d.announce(t)
 	}
 	return t, err
 }
@@ -108,6 +135,7 @@ func (d *Dispatcher) Withdraw(ctx context.Context, tripID, driverID int64) (trip
 	t, err := d.trips.Withdraw(ctx, tripID, driverID)
 	if err == nil {
 		d.free(ctx, t, driverID)
+		d.announce(t)
 	}
 	return t, err
 }
@@ -115,13 +143,18 @@ func (d *Dispatcher) Withdraw(ctx context.Context, tripID, driverID int64) (trip
 // Cancel ends the rider's trip and frees the driver who had it or its offer.
 func (d *Dispatcher) Cancel(ctx context.Context, tripID, riderID int64) (tripfsm.Trip, error) {
 	t, err := d.trips.Cancel(ctx, tripID, riderID)
-	if err == nil && len(t.Asked) > 0 {
+	if err != nil {
+		return t, err
+	}
+	if len(t.Asked) > 0 {
 		d.free(ctx, t, t.Asked[len(t.Asked)-1])
 	}
-	return t, err
+	d.announce(t)
+	return t, nil
 }
 
+// free makes the driver of an offer or trip that has ended available to other trips.
 func (d *Dispatcher) free(ctx context.Context, t tripfsm.Trip, driverID int64) {
 	d.releaseOffer(ctx, t, driverID)
-	d.Wake()
+	d.DriverFree(driverID)
 }

@@ -108,7 +108,7 @@ func TestAnyInstanceFreesTheDriverAtOnce(t *testing.T) {
 					pass(waits[0] * time.Second)
 					w.park(100)
 					pass((1 + waits[1]) * time.Second)
-					maker.stop()
+					require.NoError(t, maker.stop())
 					other := w.node(nil).run()
 					other.ask(2)
 					require.Zero(t, w.offeredTo(2))
@@ -118,7 +118,8 @@ func TestAnyInstanceFreesTheDriverAtOnce(t *testing.T) {
 					pass(moment)
 					require.EqualValues(t, 1, w.offeredTo(2))
 
-					must(actions[0](other.Dispatcher, t.Context(), 1, 1))
+					must(actions[len(actions)-1](other.Dispatcher, t.Context(), 1, 1))
+					_, _ = actions[0](other.Dispatcher, t.Context(), 1, 1) // refused after a withdrawal
 					require.True(t, w.leased(1), "a resend released the next trip's lease")
 				})
 			})

@@ -35,7 +35,9 @@
 //
 // Each Poll reads the trips in MATCHING. An offer usually takes one search, one
 // ETA call, one lease and a few calls to the trip store. A trip with nobody to
-// ask searches every radius again at each Poll. Dispatchers do not divide the
+// ask searches every radius again at each Poll. Between polls, a change costs an
+// attempt at its own trip, and one at the trip that has waited longest near a
+// driver whom it frees. Dispatchers do not divide the
 // trips, so more of them add availability and repeat some of this work.
 //
 // # Limits

@@ -71,7 +71,7 @@ func TestACrashBetweenLeaseAndOfferLosesNoDriver(t *testing.T) {
 			w.park(100)
 			crashed := w.node(nil).set(failing("offer")).run()
 			crashed.ask(1)
-			crashed.stop()
+			require.NoError(t, crashed.stop())
 			require.True(t, w.leased(1))
 			pass(downtime)
 			w.node(nil).run()
@@ -105,7 +105,7 @@ func TestTheLoserOfARaceFreesOnlyItsOwnPick(t *testing.T) {
 			require.NoError(t, w.index.Set(winnersPick, north(10), time.Now()))
 			fast := w.node(nil).run()
 			pass(moment)
-			slow.stop()
+			require.NoError(t, slow.stop())
 			require.Equal(t, []int64{winnersPick}, w.trip(1).Asked)
 			require.True(t, w.leased(winnersPick))
 			require.False(t, w.leased(3-winnersPick))
@@ -115,6 +115,36 @@ func TestTheLoserOfARaceFreesOnlyItsOwnPick(t *testing.T) {
 			require.Equal(t, 3-winnersPick, w.offeredTo(1))
 		})
 	}
+}
+
+func TestALateCopyOfAnEndedOfferHoldsNoDriver(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.park(100)
+		slow := w.node(nil).set(func(_ context.Context, call string) error {
+			if call == "acquire" {
+				time.Sleep(time.Second)
+			}
+			return nil
+		}).run()
+		slow.ask(1)
+		// Meanwhile a dispatcher without leases makes the same offer, and it is declined.
+		must(w.trips.Offer(t.Context(), w.trip(1), 1, time.Minute, ""))
+		must(w.trips.Decline(t.Context(), 1, 1))
+		require.NoError(t, slow.stop())
+		require.False(t, w.leased(1))
+	})
+}
+
+func TestRunReportsTheAttemptsThatItCouldNotFinish(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.park(100, 200)
+		n := w.node(nil).set(hanging("offer")).run()
+		n.ask(1)
+		n.ask(2)
+		err := n.stop()
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+		require.ErrorContains(t, err, "2 trips")
+	})
 }
 
 func TestASlowTripHoldsUpNoOther(t *testing.T) {
@@ -169,7 +199,7 @@ func TestChaos(t *testing.T) {
 					must(w.trips.Request(ctx, request(id)))
 					if i := roll(12); i < len(nodes) {
 						dead[i].Store(true)
-						nodes[i].stop()
+						_ = nodes[i].stop()
 						nodes[i], dead[i] = boot()
 					}
 					for range 8 {

@@ -113,7 +113,9 @@ type node struct {
 	*dispatch.Dispatcher
 	w     *world
 	fault atomic.Pointer[fault]
-	stop  func()
+	stop  func() error // ends Run and returns its error
+
+	searches atomic.Int64
 }
 
 func (w *world) node(opts *dispatch.Options) *node {
@@ -128,11 +130,11 @@ func (n *node) run() *node {
 	ctx, cancel := context.WithCancel(n.w.t.Context())
 	done := make(chan error)
 	go func() { done <- n.Run(ctx) }()
-	n.stop = sync.OnceFunc(func() {
+	n.stop = sync.OnceValue(func() error {
 		cancel()
-		require.NoError(n.w.t, <-done)
+		return <-done
 	})
-	n.w.t.Cleanup(n.stop)
+	n.w.t.Cleanup(func() { _ = n.stop() })
 	return n
 }
 
@@ -181,6 +183,7 @@ type faultyIndex struct {
 }
 
 func (s faultyIndex) Search(ctx context.Context, dst []geo.Hit[int64], q geo.Query[int64]) ([]geo.Hit[int64], error) {
+	s.n.searches.Add(1)
 	return through(ctx, s.n, "search", func() ([]geo.Hit[int64], error) { return s.Store.Search(ctx, dst, q) })
 }
 

@@ -9,31 +9,43 @@ import (
 )
 
 // advance takes a trip that has no live offer one step on: to its next offer, to
-// NO_DRIVER, or nowhere if there is nobody to ask yet.
-func (d *Dispatcher) advance(ctx context.Context, t tripfsm.Trip) error {
+// NO_DRIVER, or nowhere if there is nobody to ask yet. It returns the trip after that.
+func (d *Dispatcher) advance(ctx context.Context, t tripfsm.Trip) (tripfsm.Trip, error) {
 	clock, err := d.readClock(ctx)
 	if err != nil {
-		return err
+		return t, err
 	}
-	if silent := t.Offer.DriverID; silent != 0 {
-		if t, err = d.trips.Expire(ctx, t); err != nil {
-			return err
-		}
-		d.expired.Add(1)
-		d.free(ctx, t, silent)
-		if t.State != tripfsm.Matching || t.Offer.DriverID != 0 {
-			return nil // another dispatcher expired it first, and has gone on
+	if t.Offer.DriverID != 0 {
+		t, err = d.expire(ctx, t)
+		if err != nil || !needsOffer(t) { // another dispatcher may have expired it first, and gone on
+			return t, err
 		}
 	}
-	if clock.now().Sub(t.MatchingSince) >= d.opts.Timeout || len(t.Asked) >= tripfsm.MaxOffers {
-		if _, err := d.trips.GiveUp(ctx, t, d.whyNobody(t)); err != nil {
-			return err
-		}
-		d.noDriver.Add(1)
-		return nil
+	timedOut := clock.now().Sub(t.MatchingSince) >= d.opts.Timeout
+	if timedOut || len(t.Asked) >= tripfsm.MaxOffers {
+		return d.giveUp(ctx, t)
 	}
 	a := attempt{Dispatcher: d, trip: t, clock: clock}
-	return a.run(ctx)
+	err = a.run(ctx)
+	return a.trip, err
+}
+
+// expire clears the trip's unanswered offer and frees its driver.
+func (d *Dispatcher) expire(ctx context.Context, t tripfsm.Trip) (tripfsm.Trip, error) {
+	after, err := d.trips.Expire(ctx, t)
+	if err == nil {
+		d.expired.Add(1)
+		d.free(ctx, after, t.Offer.DriverID)
+	}
+	return after, err
+}
+
+func (d *Dispatcher) giveUp(ctx context.Context, t tripfsm.Trip) (tripfsm.Trip, error) {
+	after, err := d.trips.GiveUp(ctx, t, d.whyNobody(t))
+	if err == nil {
+		d.noDriver.Add(1)
+	}
+	return after, err
 }
 
 // An attempt tries to make the next offer of one version of a trip.
@@ -81,17 +93,22 @@ func (a *attempt) offer(ctx context.Context, ranked []candidate, radius float64)
 	if ok, err := a.reserve(ctx, driverID, token); !ok {
 		return false, err
 	}
-	_, err := a.trips.Offer(ctx, a.trip, driverID, a.opts.OfferTime, a.whyChosen(ranked, radius))
+	offered, err := a.trips.Offer(ctx, a.trip, driverID, a.opts.OfferTime, a.whyChosen(ranked, radius))
 	switch {
 	case err == nil:
+		a.trip = offered
 		a.offers.Add(1)
-		return true, nil
-	case errors.Is(err, tripfsm.ErrConflict):
-		// Had a rival made this very offer, ours would have passed as a resend.
-		a.release(ctx, driverID, token)
-		if errors.Is(err, tripfsm.ErrDriverBusy) {
-			return false, nil
+		if offered.Offer.DriverID == 0 { // a rival made this very offer, and it was accepted
+			a.release(ctx, driverID, token)
 		}
+		return true, nil
+	case errors.Is(err, tripfsm.ErrDriverBusy):
+		a.release(ctx, driverID, token)
+		return false, nil
+	case errors.Is(err, tripfsm.ErrConflict):
+		// No open offer needs the lease: if a rival's did, ours would have passed as a resend.
+		a.release(ctx, driverID, token)
+		a.DriverFree(driverID)
 	}
 	// After any other error the offer may stand, so its lease does too.
 	return false, err

@@ -36,7 +36,8 @@ type Options struct {
 	// The default is 10.
 	Candidates int
 	// Poll is how often the trip store is read for work that no call announced:
-	// another instance's trips, and those that found nobody. The default is 1 s.
+	// another instance's trips, and those that found nobody and may have a new
+	// driver in reach. The default is 1 s.
 	Poll time.Duration
 	// CallTimeout bounds a call to the index, the ETA source or the leases, and
 	// five times it bounds one attempt at a trip. The default is 2 s.
@@ -78,6 +79,8 @@ func (o Options) resolve() (Options, error) {
 		within("the number of Radii", len(o.Radii), 1, MaxRadii),
 	)
 }
+
+func (o *Options) widestRadius() float64 { return o.Radii[len(o.Radii)-1] }
 
 func within[T cmp.Ordered](name string, v, least, most T) error {
 	if v < least || v > most {

@@ -44,7 +44,7 @@ func (d *Dispatcher) whyNobody(t tripfsm.Trip) string {
 	if len(t.Asked) > 0 {
 		return fmt.Sprintf("no driver took the trip; %d asked", len(t.Asked))
 	}
-	return fmt.Sprintf("no free driver was found within %s in %v", distance(slices.Max(d.opts.Radii)), d.opts.Timeout)
+	return fmt.Sprintf("no free driver was found within %s in %v", distance(d.opts.widestRadius()), d.opts.Timeout)
 }
 
 func distance(meters float64) string {

@@ -3,168 +3,130 @@ package dispatch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
 	"github.com/gathuni/gathuni/tripfsm"
 )
 
-const (
-	scanBatch = 500
-	// scanGap is the least time between scans, so that many wakes cost one.
-	scanGap    = 50 * time.Millisecond
-	maxBackoff = 5 * time.Second
-	// attemptCalls is the time allowed for an attempt, in call timeouts. It
-	// leaves room to make an offer after the ETA source and the leases both hang.
-	attemptCalls = 5
-)
+// attemptCalls is the time allowed for an attempt, in call timeouts. It leaves
+// room to make an offer after the ETA source and the leases both hang.
+const attemptCalls = 5
 
-// Run matches trips until ctx ends, lets the attempts under way finish, and
-// returns nil. It logs failures and tries again. Open offers stay open.
+// Run matches trips until ctx ends, and then lets the attempts in flight finish.
+// While it runs, it logs failures and tries again. If an attempt fails after ctx
+// has ended, nothing here will retry it, so Run returns an error that counts them.
+//
+// Trips in MATCHING and their open offers stay in the trip store, for any other
+// dispatcher or the next Run.
 func (d *Dispatcher) Run(ctx context.Context) error {
-	r := &runner{
-		Dispatcher: d, slots: make(chan struct{}, d.opts.Workers),
-		working: map[int64]int64{}, tried: map[int64]int64{},
-	}
-	defer r.wg.Wait()
-	r.wg.Go(func() {
-		for {
-			select {
-			case t := <-d.fresh:
-				r.start(ctx, t)
-			case <-ctx.Done():
-				return
-			}
-		}
-	})
+	r := &runner{Dispatcher: d, workers: make(chan struct{}, d.opts.Workers), work: newWorklist()}
+	r.running.Go(func() { receive(ctx, d.changedTrips, r.tripChanged) })
+	r.running.Go(func() { receive(ctx, d.freedDrivers, r.driverFreed) })
+	r.scanUntilDone(ctx)
+	r.running.Wait()
 
-	gap := min(scanGap, d.opts.Poll)
-	for pause := gap; ctx.Err() == nil; {
-		next, err := r.scan(ctx)
-		if err != nil && ctx.Err() == nil {
-			d.failures.Add(1)
-			d.opts.Logger.WarnContext(ctx, "dispatch: cannot list the waiting trips", "error", err)
-			pause = min(2*pause, maxBackoff)
-		} else {
-			pause = gap
-		}
-		wait(ctx, pause, nil)
-		wait(ctx, time.Until(next), d.wake)
+	if len(r.unfinished) > 0 {
+		return fmt.Errorf("dispatch: stopped with %d trips left for another dispatcher: %w", len(r.unfinished), r.unfinished[0])
 	}
 	return nil
-}
-
-func wait(ctx context.Context, d time.Duration, wake <-chan struct{}) {
-	select {
-	case <-time.After(d):
-	case <-wake:
-	case <-ctx.Done():
-	}
 }
 
 // runner is the state of one call of Run.
 type runner struct {
 	*Dispatcher
-	wg    sync.WaitGroup
-	slots chan struct{}
+	running sync.WaitGroup
+	workers chan struct{} // a semaphore
+	work    *worklist
 
-	mu      sync.Mutex
-	working map[int64]int64 // trips under way, with the newest version that needed work
-	// tried holds the versions finished since the latest scan began, which may
-	// have read them while they were under way.
-	tried map[int64]int64
+	nextPoll time.Time // only the scanning goroutine uses it
+
+	mu         sync.Mutex
+	unfinished []error // of the attempts that failed after Run's context ended
 }
 
-// scan starts an attempt at each trip that has no live offer, and returns when
-// to scan again.
-func (r *runner) scan(ctx context.Context) (time.Time, error) {
-	r.mu.Lock()
-	clear(r.tried)
-	r.mu.Unlock()
-	next := time.Now().Add(r.opts.Poll)
-	for after := int64(0); ; {
-		trips, clock, err := r.page(ctx, after)
-		if err != nil {
-			return next, err
-		}
-		for _, t := range trips {
-			if now := clock.now(); !t.Offer.Live(now) {
-				r.start(ctx, t)
-			} else if due := time.Now().Add(t.Offer.Deadline.Sub(now)); due.Before(next) {
-				next = due
-			}
-			after = t.ID
-		}
-		if len(trips) < scanBatch {
-			return next, nil
+// receive handles each value from queue until ctx ends.
+func receive[T any](ctx context.Context, queue <-chan T, handle func(context.Context, T)) {
+	for {
+		select {
+		case v := <-queue:
+			handle(ctx, v)
+		case <-ctx.Done():
+			return
 		}
 	}
 }
 
-func (r *runner) page(ctx context.Context, after int64) ([]tripfsm.Trip, storeClock, error) {
-	ctx, cancel := context.WithTimeout(ctx, attemptCalls*r.opts.CallTimeout)
+// tripChanged follows a change that was made through this dispatcher.
+func (r *runner) tripChanged(ctx context.Context, t tripfsm.Trip) {
+	if needsOffer(t) {
+		r.start(ctx, t)
+	} else {
+		r.work.stopWaiting(t.ID)
+	}
+}
+
+// driverFreed starts an attempt at one waiting trip, since a driver can take only
+// one. If that trip cannot use the driver after all, the next poll finds another.
+func (r *runner) driverFreed(ctx context.Context, driverID int64) {
+	if !r.work.anyWaiting() {
+		return
+	}
+	call, cancel := context.WithTimeout(ctx, r.opts.CallTimeout)
 	defer cancel()
-	trips, err := r.trips.Matching(ctx, after, scanBatch)
-	if err != nil || len(trips) == 0 {
-		return nil, storeClock{}, err
+	position, err := r.drivers.Get(call, driverID)
+	if err != nil {
+		return // the driver is offline, or the index is down and the next poll reports it
 	}
-	clock, err := r.readClock(ctx)
-	return trips, clock, err
+	if t, ok := r.work.takeWaiting(driverID, position.Point, r.opts.widestRadius()); ok {
+		r.start(ctx, t)
+	}
 }
 
-// start runs an attempt at t once a worker is free, unless one is under way.
+// start runs an attempt at t once a worker is free, unless that would repeat one.
 func (r *runner) start(ctx context.Context, t tripfsm.Trip) {
-	if ctx.Err() != nil || !r.claim(t) {
+	if ctx.Err() != nil || !r.work.begin(t) {
 		return
 	}
 	select {
-	case r.slots <- struct{}{}:
+	case r.workers <- struct{}{}:
 	case <-ctx.Done():
 		return
 	}
-	r.wg.Go(func() {
-		defer r.finish(t)
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), attemptCalls*r.opts.CallTimeout)
+	r.running.Go(func() {
+		defer func() { <-r.workers }()
+		// An attempt outlives ctx, so that stopping leaves no lease without its offer.
+		call, cancel := context.WithTimeout(context.WithoutCancel(ctx), attemptCalls*r.opts.CallTimeout)
 		defer cancel()
-		switch err := r.advance(ctx, t); {
-		case errors.Is(err, tripfsm.ErrConflict):
-			r.lostRaces.Add(1)
-		case err != nil:
-			r.failures.Add(1)
-			r.opts.Logger.WarnContext(ctx, "dispatch: matching will be tried again", "trip", t.ID, "error", err)
+
+		latest, err := r.advance(call, t)
+		if err != nil {
+			r.attemptFailed(ctx, t, err)
+		}
+		waits := err == nil && needsOffer(latest)
+		if !waits {
+			latest = t
+		}
+		if missedChange := r.work.finish(latest, waits); missedChange {
+			r.requestScan()
 		}
 	})
 }
 
-func (r *runner) claim(t tripfsm.Trip) bool {
+func (r *runner) attemptFailed(ctx context.Context, t tripfsm.Trip, err error) {
+	if errors.Is(err, tripfsm.ErrConflict) {
+		r.lostRaces.Add(1)
+		return
+	}
+	r.failures.Add(1)
+	if ctx.Err() == nil {
+		r.opts.Logger.WarnContext(ctx, "dispatch: matching will be tried again", "trip", t.ID, "error", err)
+		return
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.tried[t.ID] >= t.Version {
-		return false
-	}
-	version, underWay := r.working[t.ID]
-	r.working[t.ID] = max(version, t.Version)
-	return !underWay
+	r.unfinished = append(r.unfinished, fmt.Errorf("trip %d: %w", t.ID, err))
 }
 
-func (r *runner) finish(t tripfsm.Trip) {
-	r.mu.Lock()
-	missed := r.working[t.ID] > t.Version
-	delete(r.working, t.ID)
-	r.tried[t.ID] = t.Version
-	r.mu.Unlock()
-	<-r.slots
-	if missed {
-		r.Wake()
-	}
-}
-
-// storeClock follows the trip store's clock from one reading of it.
-type storeClock struct{ store, local time.Time }
-
-func (d *Dispatcher) readClock(ctx context.Context) (storeClock, error) {
-	now, err := d.trips.Now(ctx)
-	return storeClock{now, time.Now()}, err
-}
-
-func (c storeClock) now() time.Time { return c.store.Add(time.Since(c.local)) }
+func needsOffer(t tripfsm.Trip) bool { return t.State == tripfsm.Matching && t.Offer.DriverID == 0 }

@@ -57,7 +57,7 @@ func (s *service) observeTrip(ctx context.Context, e events.Event) error {
 		s.streams.tell(c)
 	}
 	if c.To.Final() && c.DriverID != 0 {
-		s.dispatcher.Wake()
+		s.dispatcher.DriverFree(c.DriverID)
 	}
 	return s.surge.Handle(ctx, e)
 }
