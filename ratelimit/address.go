@@ -28,11 +28,18 @@ type AddressKeyOptions struct {
 	// IPv6Bits is how many leading bits of an IPv6 address name a client. 0 means
 	// 64, because one subscriber commonly has a whole /64.
 	IPv6Bits int
+	// NAT64Prefixes lists the prefixes that your own translators put before the
+	// addresses of IPv4 clients (RFC 6052). Each is 32, 40, 48, 56, 64 or 96 bits
+	// long. The well-known prefix, 64:ff9b::/96, need not be listed.
+	NAT64Prefixes []netip.Prefix
 }
 
 // NewAddressKey returns a KeyFunc that names the client by its address, such as
-// "192.0.2.1" or "2001:db8::/64". An IPv4 address written as IPv6 counts as IPv4.
-// All peers without an IP address share the key "unknown". It never fails.
+// "192.0.2.1" or "2001:db8::/64". All peers without an IP address share the key
+// "unknown". It never fails.
+//
+// An IPv4 client has one key however it arrives: directly, as an IPv4-mapped or
+// IPv4-compatible address, or through NAT64, SIIT, 6to4 or Teredo.
 //
 // Behind trusted proxies, the client is the last address in the header that is
 // not one of them; what stands before it is the client's own claim. If an entry
@@ -56,15 +63,30 @@ func NewAddressKey(opts *AddressKeyOptions) (KeyFunc, error) {
 		}
 		o.TrustedProxies[i] = p
 	}
-	return func(r *http.Request) (string, error) {
-		switch addr := o.client(r); {
-		case addr.Is4():
-			return addr.String(), nil
-		case addr.Is6():
-			return netip.PrefixFrom(addr, o.IPv6Bits).Masked().String(), nil
+	for _, p := range o.NAT64Prefixes {
+		if !p.Addr().Is6() || !slices.Contains(nat64PrefixBits, p.Bits()) {
+			return nil, invalidf("NAT64 prefix %v is not an IPv6 network of one of the lengths %v", p, nat64PrefixBits)
 		}
-		return "unknown", nil
-	}, nil
+	}
+	o.NAT64Prefixes = slices.Clone(o.NAT64Prefixes)
+	return func(r *http.Request) (string, error) { return o.key(o.client(r)), nil }, nil
+}
+
+func (o *AddressKeyOptions) key(client netip.Addr) string {
+	if !client.IsValid() {
+		return "unknown"
+	}
+	if client.Is4() {
+		return client.String()
+	}
+	if ipv4, ok := embeddedIPv4(client, o.NAT64Prefixes); ok {
+		return ipv4.String()
+	}
+	if localNAT64.Contains(client) {
+		// The IPv4 address is in there, at a place that only the operator knows.
+		return client.String()
+	}
+	return netip.PrefixFrom(client, o.IPv6Bits).Masked().String()
 }
 
 func (o *AddressKeyOptions) trusts(addr netip.Addr) bool {

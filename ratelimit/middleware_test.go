@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/gathuni/gathuni/ratelimit"
@@ -32,6 +33,49 @@ func TestMappedAddressesCountAsIPv4(t *testing.T) {
 		got = append(got, serve(h, peer, "/").Code)
 	}
 	require.Equal(t, []int{204, 204, 429, 204, 429}, got)
+}
+
+func TestEmbeddedIPv4Clients(t *testing.T) {
+	key := must(ratelimit.NewAddressKey(&ratelimit.AddressKeyOptions{
+		TrustedProxies: []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8")},
+	}))
+	for peer, want := range map[string]string{
+		"64:ff9b::192.0.2.1":                   "192.0.2.1", // NAT64
+		"64:ff9b::192.0.2.2":                   "192.0.2.2",
+		"::ffff:0:192.0.2.1":                   "192.0.2.1",  // SIIT
+		"::192.0.2.1":                          "192.0.2.1",  // IPv4-compatible
+		"2002:c000:201:7::1":                   "192.0.2.1",  // 6to4
+		"2001:0:4136:e378:8000:63bf:3fff:fdd2": "192.0.2.45", // Teredo
+		"64:ff9b:1::192.0.2.1":                 "64:ff9b:1::c000:201",
+		"64:ff9b:1:c000:2:100::":               "64:ff9b:1:c000:2:100::",
+		"2001:db8::5efe:192.0.2.1":             "2001:db8::/64", // ISATAP, which any host can imitate
+		"::1":                                  "::/64",
+		"2002:a00:1::1":                        "10.0.0.1", // and is no trusted proxy
+	} {
+		direct := &http.Request{RemoteAddr: "[" + peer + "]:1", Header: http.Header{"X-Forwarded-For": {"203.0.113.9"}}}
+		assert.Equal(t, want, must(key(direct)), peer)
+		proxied := &http.Request{RemoteAddr: "10.0.0.9:1", Header: http.Header{"X-Forwarded-For": {peer}}}
+		assert.Equal(t, want, must(key(proxied)), peer)
+	}
+}
+
+func TestOwnNAT64Prefixes(t *testing.T) {
+	for prefix, peer := range map[string]string{
+		"2001:db8::/32":         "2001:db8:c000:221::",
+		"2001:db8:100::/40":     "2001:db8:1c0:2:21::",
+		"2001:db8:122::/48":     "2001:db8:122:c000:2:2100::",
+		"2001:db8:122:300::/56": "2001:db8:122:3c0:0:221::",
+		"2001:db8:122:344::/64": "2001:db8:122:344:c0:2:2100::",
+		"2001:db8:122:344::/96": "2001:db8:122:344::192.0.2.33",
+		"64:ff9b:1:fffe::/96":   "64:ff9b:1:fffe::192.0.2.33",
+	} {
+		key := must(ratelimit.NewAddressKey(&ratelimit.AddressKeyOptions{NAT64Prefixes: []netip.Prefix{netip.MustParsePrefix(prefix)}}))
+		assert.Equal(t, "192.0.2.33", must(key(&http.Request{RemoteAddr: "[" + peer + "]:1"})), prefix)
+	}
+	for _, bad := range []netip.Prefix{{}, netip.MustParsePrefix("10.0.0.1/32"), netip.MustParsePrefix("2001:db8::/72")} {
+		_, err := ratelimit.NewAddressKey(&ratelimit.AddressKeyOptions{NAT64Prefixes: []netip.Prefix{bad}})
+		assert.ErrorIs(t, err, ratelimit.ErrInvalid, bad)
+	}
 }
 
 func TestAddressKey(t *testing.T) {
