@@ -26,6 +26,7 @@
 //   - A multiplier is never below 1 or above the curve's last knot.
 //   - A trip is one request and a driver is in one cell, however often and in
 //     whatever order their events and pings arrive.
+//   - A rider who cancels or finds no driver, and asks again, is one request.
 //   - A driver is not free from accepting a trip until it ends or they withdraw.
 //   - Fares are exact integer arithmetic. One too large is an error.
 //   - A quote opens on any instance with the same secret, for its rider only,
@@ -41,7 +42,6 @@
 //
 // A Map lives in one process and knows only what it is told, so each instance
 // needs all the pings and trip events of its area. It holds [DefaultMaxDrivers]
-// drivers and [DefaultMaxTrips] trips by default. Cancelled requests are demand
-// too, so limit how often a rider may ask. A quote is not stored, and can be
-// used more than once before it expires.
+// drivers and [DefaultMaxTrips] trips by default. A quote is not stored, and can
+// be used more than once before it expires.
 package surge

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gathuni/gathuni/events"
 	"github.com/gathuni/gathuni/geo"
+	"github.com/gathuni/gathuni/internal/background"
 	"github.com/gathuni/gathuni/tripfsm"
 )
 
@@ -37,6 +38,8 @@ type trip struct {
 	requested int64 // 0 until the request is seen
 	version   int64 // of the latest change seen
 	driver    int64 // whom the trip occupies at that version, or 0
+	rider     int64 // 0 until an event is seen
+	unserved  bool  // it was cancelled, or found no driver
 }
 
 // New returns a map with no surge anywhere.
@@ -105,7 +108,8 @@ func (m *Map) Handle(ctx context.Context, e events.Event) error {
 	if err := check(c.TripID, c.Pickup, c.At); err != nil {
 		return fmt.Errorf("%w: %w", err, events.ErrPermanent)
 	}
-	t := trip{pickup: c.Pickup, version: c.Version}
+	t := trip{pickup: c.Pickup, version: c.Version, rider: c.RiderID}
+	t.unserved = c.To == tripfsm.Cancelled || c.To == tripfsm.NoDriver
 	if c.Action == tripfsm.ActionRequest {
 		t.requested = c.At.UnixMilli()
 	}
@@ -125,7 +129,10 @@ func (m *Map) putTrip(id int64, news trip, at time.Time) error {
 			t.pickup, t.requested = news.pickup, news.requested
 		}
 		if news.version > t.version {
-			t.version, t.driver = news.version, news.driver
+			t.version = news.version
+			t.driver = news.driver
+			t.rider = news.rider
+			t.unserved = news.unserved
 		}
 		return t
 	}) {
@@ -149,18 +156,14 @@ func check(id int64, p geo.Point, at time.Time) error {
 	return nil
 }
 
-// Run calls [Map.Update] every Interval until ctx ends, and then returns nil.
+// Run calls [Map.Update] every Interval until ctx ends. It returns nil, since a
+// report takes effect before its call returns and nothing is ever left to drain.
 func (m *Map) Run(ctx context.Context) error {
-	tick := time.NewTicker(m.opts.Interval)
-	defer tick.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-tick.C:
-			m.Update(time.Now())
-		}
-	}
+	background.Loop{Interval: m.opts.Interval, Work: func(context.Context) error {
+		m.Update(time.Now())
+		return nil
+	}}.Run(ctx)
+	return nil
 }
 
 // Stats is a snapshot of a [Map].

@@ -144,6 +144,24 @@ func TestAnyOrderCountsOnce(t *testing.T) {
 	})
 }
 
+func TestARiderWhoKeepsAskingIsOneRequest(t *testing.T) {
+	m := newMap(t, nil)
+	for i := range 20 {
+		c := tripfsm.Change{TripID: int64(i + 1), RiderID: 1, Pickup: banani, Dropoff: airport}
+		c.At = start.Add(time.Duration(i) * time.Second)
+		end := []tripfsm.Action{tripfsm.ActionCancel, tripfsm.ActionGiveUp}[i%2]
+		for _, action := range []tripfsm.Action{tripfsm.ActionRequest, end} {
+			c.Version, c.Action, c.From = c.Version+1, action, c.To
+			c.To, _ = tripfsm.Next(c.From, action)
+			e, err := c.Event()
+			require.NoError(t, err)
+			require.NoError(t, m.Handle(t.Context(), e))
+		}
+	}
+	m.Update(start.Add(time.Minute))
+	require.Equal(t, []surge.Cell{{Hash: "wh0r35", Requests: 1, Multiplier: surge.None}}, m.Cells())
+}
+
 func TestBoundedWithoutRun(t *testing.T) {
 	m := newMap(t, &surge.Options{TripTTL: 5 * time.Minute})
 	for id := int64(1); id <= 20_000; id++ {

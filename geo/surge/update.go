@@ -105,11 +105,12 @@ func (m *Map) Update(now time.Time) {
 // and hashes them afterwards, so that pings wait for as little as possible.
 func (m *Map) count(now time.Time) *prices {
 	ms := now.UnixMilli()
-	var pickups, free []geo.Point
+	var requests []trip
+	var free []geo.Point
 	busy := map[int64]bool{}
 	m.trips.each(ms, func(_ int64, t trip) {
 		if age := ms - t.requested; t.requested != 0 && age >= 0 && age < m.opts.Window.Milliseconds() {
-			pickups = append(pickups, t.pickup)
+			requests = append(requests, t)
 		}
 		if t.driver != 0 {
 			busy[t.driver] = true
@@ -121,13 +122,23 @@ func (m *Map) count(now time.Time) *prices {
 		}
 	})
 	p := &prices{at: now, cells: map[string]*cell{}}
-	for _, point := range pickups {
-		p.cell(m.hash(point)).requests++
+	for _, t := range withoutRetries(requests) {
+		p.cell(m.hash(t.pickup)).requests++
 	}
 	for _, point := range free {
 		p.cell(m.hash(point)).drivers++
 	}
 	return p
+}
+
+// withoutRetries drops each unserved request whose rider has asked again since.
+// Otherwise one rider could raise everyone's price by asking and cancelling.
+func withoutRetries(requests []trip) []trip {
+	latest := map[int64]int64{} // by rider
+	for _, t := range requests {
+		latest[t.rider] = max(latest[t.rider], t.requested)
+	}
+	return slices.DeleteFunc(requests, func(t trip) bool { return t.unserved && t.requested < latest[t.rider] })
 }
 
 // blend lets each cell with requests or drivers pull on the cells around it.
