@@ -55,6 +55,9 @@ func (s *Store) migrateFrom(ctx context.Context, files fs.FS, folder, part strin
 	if err != nil {
 		return err
 	}
+	if err := s.pinSchema(ctx); err != nil {
+		return err
+	}
 	// Look before locking: most starts find nothing to do, and need no right to write.
 	have, err := s.version(ctx, s.db, part, len(steps))
 	switch {
@@ -68,8 +71,7 @@ func (s *Store) migrateFrom(ctx context.Context, files fs.FS, folder, part strin
 		}
 	}
 	return s.write(ctx, func(tx session) error {
-		lock := s.dialect.pick("SELECT pg_advisory_xact_lock("+migrationLock+"); ", "")
-		if _, err := tx.exec(ctx, lock+createVersions); err != nil {
+		if err := s.beginMigration(ctx, tx); err != nil {
 			return wrap("migrate "+part, err)
 		}
 		have, err := s.version(ctx, tx, part, len(steps))
@@ -84,6 +86,25 @@ func (s *Store) migrateFrom(ctx context.Context, files fs.FS, folder, part strin
 		}
 		return nil
 	})
+}
+
+// beginMigration excludes other migrations, and makes new tables go to the store's schema.
+func (s *Store) beginMigration(ctx context.Context, tx session) error {
+	if s.dialect == Postgres {
+		// Another instance's migration may be long, so this one wait has no timeout.
+		lock := fmt.Sprintf(`SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(%s); SET LOCAL lock_timeout = %d`,
+			migrationLock, s.lockTimeout.Milliseconds())
+		if _, err := tx.exec(ctx, lock); err != nil {
+			return err
+		}
+		_, err := tx.exec(ctx, `SELECT set_config('search_path',
+			concat_ws(', ', $1::text, NULLIF(current_setting('search_path'), '')), true)`, *s.schema.Load())
+		if err != nil {
+			return err
+		}
+	}
+	_, err := tx.exec(ctx, createVersions)
+	return err
 }
 
 func runStep(ctx context.Context, tx session, files fs.FS, name, part string, version int) error {
@@ -122,15 +143,28 @@ func (s *Store) steps(files fs.FS, folder string) ([]string, error) {
 
 // version returns a part's version, 0 if it has none, and refuses one above newest.
 func (s *Store) version(ctx context.Context, q session, part string, newest int) (int, error) {
-	var n int
-	err := q.queryRow(ctx, s.dialect.pick(
-		`SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'gathuni_migrations'`,
-		`SELECT count(*) FROM sqlite_schema WHERE name = 'gathuni_migrations'`)).Scan(&n)
-	if err == nil && n > 0 {
-		err = q.queryRow(ctx, `SELECT COALESCE(max(version), 0) FROM gathuni_migrations WHERE part = $1 AND version > 0`, part).Scan(&n)
+	exists, err := s.hasVersions(ctx, q)
+	if err != nil || !exists {
+		return 0, wrap("read the version of "+part, err)
 	}
-	if err == nil && n > newest {
-		return 0, fmt.Errorf("%w: %s is at version %d, and this code knows only up to %d", ErrSchema, part, n, newest)
+	var version int
+	err = q.queryRow(ctx, `SELECT COALESCE(max(version), 0) FROM gathuni_migrations WHERE part = $1 AND version > 0`,
+		part).Scan(&version)
+	if err != nil {
+		return 0, wrap("read the version of "+part, err)
 	}
-	return n, wrap("read the version of "+part, err)
+	if version > newest {
+		return 0, fmt.Errorf("%w: %s is at version %d, and this code knows only up to %d", ErrSchema, part, version, newest)
+	}
+	return version, nil
+}
+
+// hasVersions reports whether the table gathuni_migrations exists.
+func (s *Store) hasVersions(ctx context.Context, q session) (exists bool, err error) {
+	if s.dialect == SQLite {
+		err = q.queryRow(ctx, `SELECT count(*) > 0 FROM sqlite_schema WHERE name = 'gathuni_migrations'`).Scan(&exists)
+		return exists, err
+	}
+	err = q.queryRow(ctx, `SELECT to_regclass($1::text || '.gathuni_migrations') IS NOT NULL`, *s.schema.Load()).Scan(&exists)
+	return exists, err
 }

@@ -154,9 +154,9 @@ func TestLostRepliesLoseNoEventAndRepeatNoEffect(t *testing.T) {
 		log := memoryLog(t, sure(store.Handled(ctx)).Handler("g", func(ctx context.Context, _ *sql.Tx, e events.Event) error {
 			return effects.Publish(ctx, e)
 		}))
-		proxy.LoseReply("INSERT INTO gathuni_outbox_leases") // the traps spring in this order
+		proxy.LoseReply("gathuni_outbox_leases AS l") // the traps spring in this order
 		proxy.LoseReply(commitMessage)
-		proxy.LoseReply("DELETE FROM gathuni_outbox WHERE")
+		proxy.LoseReply("gathuni_outbox WHERE seq = ANY")
 		relay := runRelay(t, outbox, log, &sqlstore.RelayOptions{Lease: 300 * time.Millisecond})
 		awaitEmpty(t, outbox)
 		require.Equal(t, 3, proxy.Lost())

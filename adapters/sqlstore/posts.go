@@ -65,7 +65,7 @@ func (p *Posts) AddTx(ctx context.Context, tx *sql.Tx, post timeline.Post) (time
 
 // Delete implements [timeline.Posts].
 func (p *Posts) Delete(ctx context.Context, author, id int64) error {
-	return deletePost(ctx, p.s.db, author, id)
+	return deletePost(ctx, p.s.exec, author, id)
 }
 
 // DeleteTx is Delete in the caller's transaction. Call [timeline.Feed.Deleted]
@@ -74,11 +74,13 @@ func (p *Posts) DeleteTx(ctx context.Context, tx *sql.Tx, author, id int64) erro
 	if tx == nil {
 		return fmt.Errorf("%w: the transaction is nil", ErrInvalid)
 	}
-	return deletePost(ctx, p.s.in(tx), author, id)
+	return deletePost(ctx, p.s.in(tx).exec, author, id)
 }
 
-func deletePost(ctx context.Context, q session, author, id int64) error {
-	n, err := q.exec(ctx, `UPDATE gathuni_posts SET live = FALSE, pending = FALSE WHERE author = $1 AND id = $2`, author, id)
+type execFunc func(ctx context.Context, query string, args ...any) (int64, error)
+
+func deletePost(ctx context.Context, exec execFunc, author, id int64) error {
+	n, err := exec(ctx, `UPDATE gathuni_posts SET live = FALSE, pending = FALSE WHERE author = $1 AND id = $2`, author, id)
 	if err == nil && n == 0 {
 		return fmt.Errorf("%w: %d by author %d", timeline.ErrNotFound, id, author)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/gathuni/gathuni/kgs"
 )
@@ -67,7 +68,7 @@ func (s *Store) issue(ctx context.Context, fn func(tx session) error) error {
 		if s.dialect == Postgres {
 			if _, err := tx.exec(ctx, `SELECT
 				set_config('synchronous_commit', COALESCE(NULLIF(current_setting('synchronous_commit'), 'off'), 'on'), true),
-				set_config('idle_in_transaction_session_timeout', '5s', true)`); err != nil {
+				`+lowerTimeout("idle_in_transaction_session_timeout", 5*time.Second)); err != nil {
 				return wrap("begin", err)
 			}
 		}

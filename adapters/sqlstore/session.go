@@ -21,29 +21,52 @@ import (
 type session struct {
 	s  *Store
 	tx *sql.Tx // nil on the pool
+	// own says that Store.Tx began tx, which therefore waits for the standby already.
+	own bool
 }
 
 // in returns the session of a transaction.
-func (s *Store) in(tx *sql.Tx) session { return session{s, tx} }
+func (s *Store) in(tx *sql.Tx) session { return session{s: s, tx: tx} }
 
 // write is [Store.Tx] for this package's statements.
 func (s *Store) write(ctx context.Context, fn func(tx session) error) error {
-	return s.Tx(ctx, func(tx *sql.Tx) error { return fn(s.in(tx)) })
+	return s.Tx(ctx, func(tx *sql.Tx) error { return fn(session{s: s, tx: tx, own: true}) })
 }
 
 // exec runs one write by itself and returns the number of rows that it changed.
-func (s *Store) exec(ctx context.Context, query string, args ...any) (int64, error) {
-	return s.db.exec(ctx, query, args...)
+func (s *Store) exec(ctx context.Context, query string, args ...any) (changed int64, err error) {
+	if s.dialect == SQLite {
+		err = s.write(ctx, func(tx session) error {
+			changed, err = tx.exec(ctx, query, args...)
+			return err
+		})
+		return changed, err
+	}
+	// With no transaction there is nowhere to set lock_timeout, so the client keeps
+	// the time: one LockTimeout to wait, and one more for the work.
+	bounded, cancel := context.WithTimeout(ctx, 2*s.lockTimeout)
+	defer cancel()
+	changed, err = s.db.exec(bounded, query, args...)
+	if err == nil {
+		err = s.checkCommit(bounded)
+	}
+	if err != nil && bounded.Err() != nil && ctx.Err() == nil {
+		err = fmt.Errorf("%w: %w", ErrBusy, err)
+	}
+	return changed, err
 }
 
 // rewrite adapts a statement to the database. Statements are written with the
-// placeholders $1, $2 and so on, and use a dollar sign for nothing else.
-//
-// To SQLite $2 is only a name, and a driver may bind names in the order in which
-// they first appear. ?2 is the second argument with every driver.
+// placeholders $1, $2 and so on, and use a dollar sign for nothing else. A table's
+// name follows a space.
 func (s *Store) rewrite(query string) string {
 	if s.dialect == SQLite {
+		// To SQLite $2 is only a name, and a driver may bind names in the order in
+		// which they first appear. ?2 is the second argument with every driver.
 		return strings.ReplaceAll(query, "$", "?")
+	}
+	if schema := s.schema.Load(); schema != nil {
+		return strings.ReplaceAll(query, " gathuni_", " "+*schema+".gathuni_")
 	}
 	return query
 }
@@ -52,20 +75,17 @@ func (s *Store) rewrite(query string) string {
 func (c session) exec(ctx context.Context, query string, args ...any) (int64, error) {
 	query = c.s.rewrite(query)
 	var changed int64
-	statement := func(q querier) error {
+	err := c.run(ctx, func(q querier) error {
 		result, err := q.ExecContext(ctx, query, args...)
 		if err != nil {
 			return err
 		}
 		changed, err = result.RowsAffected()
+		if err == nil && changed == 0 && c.s.dialect == Postgres && !c.own {
+			_, err = q.ExecContext(ctx, awaitStandby) // this may be a resend
+		}
 		return err
-	}
-	var err error
-	if c.tx == nil && c.s.dialect == SQLite {
-		err = c.s.Tx(ctx, func(tx *sql.Tx) error { return statement(tx) })
-	} else {
-		err = c.run(ctx, statement)
-	}
+	})
 	return changed, err
 }
 
@@ -120,7 +140,11 @@ func (c session) run(ctx context.Context, statement func(querier) error) error {
 	return err
 }
 
-const serializationFailure = "40001"
+// Postgres's SQLSTATE codes.
+const (
+	serializationFailure = "40001"
+	lockNotAvailable     = "55P03"
+)
 
 // hasState reports whether err is a Postgres error with the given SQLSTATE code.
 func hasState(err error, code string) bool {

@@ -2,11 +2,14 @@ package sqlstore
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"net/url"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/gathuni/gathuni/internal/background"
 )
 
 // MaxLockWait limits how long a SQLite write waits for this process's other
@@ -39,22 +42,60 @@ func (s *Store) useWAL(ctx context.Context) error {
 	})
 }
 
-// whileLocked repeats try while it fails with SQLITE_BUSY. That is known by
-// SQLite's own words for it, since error types belong to the drivers.
-func whileLocked(ctx context.Context, try func() error) error {
-	start := time.Now()
-	for pause := time.Millisecond; ; pause = min(2*pause, 20*time.Millisecond) {
-		err := try()
-		if err == nil || !strings.Contains(err.Error(), "database is locked") {
+// lockWriter queues this store's writers in order of arrival. SQLite's own wait
+// sleeps and polls, which is slow and can starve a writer.
+func (s *Store) lockWriter(ctx context.Context) error {
+	select {
+	case s.writer <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return wrap("begin", ctx.Err())
+	case <-time.After(MaxLockWait):
+		return fmt.Errorf("%w: waited %v for another transaction; is this one inside it?", ErrBusy, MaxLockWait)
+	}
+}
+
+func (s *Store) unlockWriter() { <-s.writer }
+
+func (s *Store) beginSQLite(ctx context.Context) (tx *sql.Tx, err error) {
+	err = whileLocked(ctx, func() error {
+		tx, err = s.pool.BeginTx(ctx, nil)
+		if err != nil {
 			return err
 		}
-		if time.Since(start) > MaxLockWait {
-			return fmt.Errorf("%w: %w", ErrBusy, err)
+		// A plain BEGIN takes the lock at the first write, and fails without
+		// waiting if anyone wrote since the first read. database/sql cannot ask
+		// for anything else, so swap the empty transaction for an immediate one.
+		// In between, ask for a sync at commit, which not every driver does by default.
+		if _, err := tx.ExecContext(ctx, "ROLLBACK; PRAGMA synchronous = FULL; BEGIN IMMEDIATE"); err != nil {
+			_ = tx.Rollback()
+			return err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+		return nil
+	})
+	return tx, err
+}
+
+var lockBackoff = background.Backoff{First: time.Millisecond, Max: 20 * time.Millisecond}
+
+// whileLocked repeats try while another connection has the database locked, for up
+// to [MaxLockWait].
+func whileLocked(ctx context.Context, try func() error) error {
+	deadline := time.Now().Add(MaxLockWait)
+	retryable := func(err error) bool { return isLocked(err) && time.Now().Before(deadline) }
+	err := lockBackoff.Retry(ctx, retryable, try)
+	switch {
+	case !isLocked(err):
+		return err
+	case ctx.Err() != nil:
+		return ctx.Err()
+	default:
+		return fmt.Errorf("%w: %w", ErrBusy, err)
 	}
+}
+
+// isLocked knows SQLITE_BUSY by SQLite's own words for it, since error types belong
+// to the drivers.
+func isLocked(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "database is locked")
 }

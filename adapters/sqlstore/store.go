@@ -7,22 +7,39 @@ import (
 	"fmt"
 	"log/slog"
 	"sync/atomic"
+	"time"
+
+	"github.com/gathuni/gathuni/internal/sqltext"
 )
 
 var (
 	// ErrInvalid reports a bad argument or setting.
 	ErrInvalid = errors.New("sqlstore: invalid argument")
-	// ErrSchema reports tables at a version that this code cannot use.
-	ErrSchema = errors.New("sqlstore: wrong schema version")
-	// ErrBusy reports that SQLite's write lock stayed taken for [MaxLockWait].
+	// ErrSchema reports tables at a version that this code cannot use, or doubt
+	// about which Postgres schema holds them.
+	ErrSchema = errors.New("sqlstore: wrong schema")
+	// ErrBusy reports a wait for a lock that lasted too long: [MaxLockWait] on SQLite,
+	// and the LockTimeout of [Options] on Postgres.
 	ErrBusy = errors.New("sqlstore: the database is busy")
 )
+
+// MaxTimeout is the longest IdleTimeout or LockTimeout. The shortest is a millisecond.
+const MaxTimeout = 24 * time.Hour
 
 // Options configures a [Store].
 type Options struct {
 	// CheckOnly makes each part check its schema version and never migrate. Use
 	// it on a replica, or when your own tool runs the [Migrations].
 	CheckOnly bool
+	// Schema names the Postgres schema that holds the tables, and must exist. By
+	// default they are found along the search_path, or created in its first schema.
+	Schema string
+	// IdleTimeout is how long a Postgres transaction may go between statements before
+	// the server ends it and frees its locks. The default is 10 seconds.
+	IdleTimeout time.Duration
+	// LockTimeout is how long a Postgres statement may wait for a lock. The default
+	// is 15 seconds, which outlasts an idle holder.
+	LockTimeout time.Duration
 	// Logger gets migrations and background errors. Nil logs nothing.
 	Logger *slog.Logger
 }
@@ -34,6 +51,11 @@ type Store struct {
 	dialect   Dialect
 	checkOnly bool
 	log       *slog.Logger
+
+	// These are for Postgres.
+	schema      atomic.Pointer[string] // quoted; nil until it is known
+	txSetup     string
+	lockTimeout time.Duration
 
 	writer chan struct{} // full while a SQLite transaction is open
 	added  atomic.Int64  // counts additions to the outbox
@@ -49,14 +71,27 @@ func New(db *sql.DB, dialect Dialect, opts *Options) (*Store, error) {
 		return nil, fmt.Errorf("%w: unknown dialect %.40q", ErrInvalid, dialect)
 	}
 	opts = cmp.Or(opts, &Options{})
+	idleTimeout := cmp.Or(opts.IdleTimeout, 10*time.Second)
+	lockTimeout := cmp.Or(opts.LockTimeout, 15*time.Second)
+	if min(idleTimeout, lockTimeout) < time.Millisecond || max(idleTimeout, lockTimeout) > MaxTimeout {
+		return nil, fmt.Errorf("%w: IdleTimeout and LockTimeout must be from 1ms to %v", ErrInvalid, MaxTimeout)
+	}
+	if !sqltext.Valid(opts.Schema, maxSchemaBytes) {
+		return nil, fmt.Errorf("%w: Schema must be at most %d bytes of UTF-8 without NUL", ErrInvalid, maxSchemaBytes)
+	}
 	s := &Store{
-		pool:      db,
-		dialect:   dialect,
-		checkOnly: opts.CheckOnly,
-		log:       cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
-		writer:    make(chan struct{}, 1),
+		pool:        db,
+		dialect:     dialect,
+		checkOnly:   opts.CheckOnly,
+		log:         cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
+		txSetup:     txSetup(idleTimeout, lockTimeout),
+		lockTimeout: lockTimeout,
+		writer:      make(chan struct{}, 1),
 	}
 	s.db = session{s: s}
+	if opts.Schema != "" {
+		s.schema.Store(new(quoteName(opts.Schema)))
+	}
 	return s, nil
 }
 

@@ -170,6 +170,9 @@ func (t *Trips) Busy(ctx context.Context, driverIDs []int64) ([]bool, error) {
 	return busy, nil
 }
 
+// Sync implements [tripfsm.Store].
+func (t *Trips) Sync(ctx context.Context) error { return t.s.Sync(ctx) }
+
 // Now implements [tripfsm.Store].
 func (t *Trips) Now(ctx context.Context) (time.Time, error) {
 	now, err := t.s.dialect.now(ctx, t.s.db)

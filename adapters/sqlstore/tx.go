@@ -9,29 +9,36 @@ import (
 )
 
 // Tx runs fn in a transaction, and commits if fn returns nil. Otherwise, or on a
-// panic, it rolls back. It returns fn's error as it is and never runs fn twice.
+// panic, it rolls back. It returns fn's error, and never runs fn twice.
 //
-// On Postgres the transaction is READ COMMITTED. On SQLite it holds the write
-// lock from its start, so fn must write only through tx: a second transaction
-// would wait for the first.
+// On Postgres the transaction is READ COMMITTED, within the IdleTimeout and
+// LockTimeout of [Options]. Its commit waits for a synchronous standby even if fn
+// wrote nothing. On SQLite it holds the write lock from its start, so fn must write
+// only through tx: a second transaction would wait for the first.
 func (s *Store) Tx(ctx context.Context, fn func(tx *sql.Tx) error) error {
 	if fn == nil {
 		return fmt.Errorf("%w: the transaction's function is nil", ErrInvalid)
 	}
+	begin := s.beginPostgres
 	if s.dialect == SQLite {
-		if err := s.awaitTurn(ctx); err != nil {
+		if err := s.lockWriter(ctx); err != nil {
 			return err
 		}
-		defer func() { <-s.writer }()
+		defer s.unlockWriter()
+		begin = s.beginSQLite
 	}
-	tx, err := s.begin(ctx)
+	tx, err := begin(ctx)
 	if err != nil {
 		return wrap("begin", err)
 	}
 	defer tx.Rollback() //nolint:errcheck // it does nothing after a commit
 
 	added := s.added.Load()
-	if err := fn(tx); err != nil {
+	err = fn(tx)
+	if hasState(err, lockNotAvailable) {
+		return fmt.Errorf("%w: %w", ErrBusy, err)
+	}
+	if err != nil {
 		return err
 	}
 	if err := tx.Commit(); err != nil {
@@ -43,39 +50,35 @@ func (s *Store) Tx(ctx context.Context, fn func(tx *sql.Tx) error) error {
 	if s.added.Load() != added {
 		s.wake.notify()
 	}
-	return nil
+	return wrap("commit", s.checkCommit(ctx))
 }
 
-// awaitTurn queues SQLite's writers in order of arrival. SQLite's own wait
-// sleeps and polls, which is slow and can starve a writer.
-func (s *Store) awaitTurn(ctx context.Context) error {
-	select {
-	case s.writer <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return wrap("begin", ctx.Err())
-	case <-time.After(MaxLockWait):
-		return fmt.Errorf("%w: waited %v for another transaction; is this one inside it?", ErrBusy, MaxLockWait)
+func (s *Store) beginPostgres(ctx context.Context) (*sql.Tx, error) {
+	tx, err := s.pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+	if err != nil {
+		return nil, err
 	}
+	if _, err := tx.ExecContext(ctx, s.txSetup); err != nil {
+		_ = tx.Rollback()
+		return nil, err
+	}
+	return tx, nil
 }
 
-func (s *Store) begin(ctx context.Context) (tx *sql.Tx, err error) {
-	if s.dialect == Postgres {
-		return s.pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
-	}
-	err = whileLocked(ctx, func() error {
-		if tx, err = s.pool.BeginTx(ctx, nil); err != nil {
-			return err
-		}
-		// A plain BEGIN takes the lock at the first write, and fails without
-		// waiting if anyone wrote since the first read. database/sql cannot ask
-		// for anything else, so swap the empty transaction for an immediate one.
-		// In between, ask for a sync at commit, which not every driver does by default.
-		if _, err := tx.ExecContext(ctx, "ROLLBACK; PRAGMA synchronous = FULL; BEGIN IMMEDIATE"); err != nil {
-			_ = tx.Rollback()
-			return err
-		}
-		return nil
-	})
-	return tx, err
+// txSetup returns the statement that starts each Postgres transaction.
+//
+// A client that is stopped or cut off cannot end its transaction, so the server must.
+// Such a client is either idle or no longer reading a reply, and each has a timeout.
+func txSetup(idleTimeout, lockTimeout time.Duration) string {
+	return `SELECT ` + lowerTimeout("idle_in_transaction_session_timeout", idleTimeout) +
+		`, ` + lowerTimeout("lock_timeout", lockTimeout) +
+		fmt.Sprintf(`, set_config('tcp_user_timeout', '%d', true)`, idleTimeout.Milliseconds()) +
+		`, (` + awaitStandby + `)`
+}
+
+// lowerTimeout returns an expression that sets a timeout until the transaction ends,
+// unless the connection has a shorter one. To Postgres, 0 means none.
+func lowerTimeout(setting string, timeout time.Duration) string {
+	return fmt.Sprintf(`CASE WHEN current_setting('%[1]s')::interval NOT BETWEEN '1 ms' AND '%[2]d ms'
+		THEN set_config('%[1]s', '%[2]d', true) END`, setting, timeout.Milliseconds())
 }

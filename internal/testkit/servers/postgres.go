@@ -3,9 +3,15 @@ package servers
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
+	"time"
+
+	"github.com/gathuni/gathuni/internal/background"
 )
 
 // LaunchPostgres starts a Postgres primary with a random password in its URL.
@@ -38,7 +44,7 @@ func LaunchReplica(ctx context.Context, primary *Server) (*Server, error) {
 }
 
 func newPostgres(password string) (*Server, error) {
-	s, err := newServer("postgres", "initdb", "pg_basebackup", "pg_isready")
+	s, err := newServer("postgres", "initdb", "pg_basebackup", "pg_isready", "psql")
 	if err != nil {
 		return nil, err
 	}
@@ -56,4 +62,68 @@ func newPostgres(password string) (*Server, error) {
 		return err
 	}
 	return s, nil
+}
+
+// psql runs statements on a Postgres server, each by itself, and returns what they print.
+func (s *Server) psql(ctx context.Context, statements ...string) (string, error) {
+	args := []string{"psql", "-X", "-A", "-t", "-q", "-v", "ON_ERROR_STOP=1", "-d", s.URL}
+	for _, statement := range statements {
+		args = append(args, "-c", statement)
+	}
+	out, err := s.run(ctx, args...)
+	return strings.TrimSpace(out), err
+}
+
+// await repeats a query until it returns true.
+func (s *Server) await(ctx context.Context, query string) error {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	poll := background.Backoff{First: 10 * time.Millisecond, Max: 200 * time.Millisecond}
+	return poll.Retry(ctx, background.AnyError, func() error {
+		out, err := s.psql(ctx, query)
+		if err == nil && out != "t" {
+			err = fmt.Errorf("still not true: %s", query)
+		}
+		return err
+	})
+}
+
+// CatchUp waits until a replica has replayed all that its primary has written so far.
+// To make it lag from then on, Kill it, and Start it once the primary is dead.
+func (s *Server) CatchUp(ctx context.Context, primary *Server) error {
+	end, err := primary.psql(ctx, `SELECT pg_current_wal_flush_lsn()`)
+	if err != nil {
+		return err
+	}
+	return s.await(ctx, `SELECT pg_last_wal_replay_lsn() >= '`+end+`'`)
+}
+
+// RequireStandby makes a primary's commits wait for one of its replicas, of which one
+// must be running. While none is, commits hang.
+func (s *Server) RequireStandby(ctx context.Context) error {
+	if _, err := s.psql(ctx, `ALTER SYSTEM SET synchronous_standby_names = '*'`, `SELECT pg_reload_conf()`); err != nil {
+		return err
+	}
+	return s.await(ctx, `SELECT count(*) > 0 FROM pg_stat_replication WHERE sync_state = 'sync'`)
+}
+
+// FailOver kills a primary and promotes its replica, which may be down. The replica
+// takes the primary's address, as it would behind a DNS name, so clients need only
+// reconnect. It requires no standby of its own. Do not start the old primary again.
+func FailOver(ctx context.Context, primary, replica *Server) error {
+	primary.Kill()
+	replica.Kill()
+	replica.Addr, replica.URL = primary.Addr, primary.URL
+	replica.args[slices.Index(replica.args, "-p")+1] = port(primary.Addr)
+	// These settings say where the primary is, and whether it required a standby.
+	if err := os.Truncate(filepath.Join(replica.Dir, "data", "postgresql.auto.conf"), 0); err != nil {
+		return err
+	}
+	if err := replica.Start(ctx); err != nil {
+		return err
+	}
+	if _, err := replica.psql(ctx, `SELECT pg_promote(wait => false)`); err != nil {
+		return err
+	}
+	return replica.await(ctx, `SELECT NOT pg_is_in_recovery()`)
 }
