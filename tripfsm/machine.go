@@ -78,8 +78,7 @@ func (m *Machine) Request(ctx context.Context, r Request) (Trip, error) {
 	case t.request() != r:
 		return m.refuse(conflict(ActionRequest, t, ErrExists))
 	}
-	m.resends.Add(1)
-	return t, nil
+	return m.resent(ctx, t)
 }
 
 // Accept consumes the driver's live offer and makes the trip theirs. It

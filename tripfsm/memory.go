@@ -218,6 +218,9 @@ func (s *MemoryStore) Busy(ctx context.Context, driverIDs []int64) ([]bool, erro
 	})
 }
 
+// Sync implements [Store]. It has nothing to wait for.
+func (s *MemoryStore) Sync(ctx context.Context) error { return ctx.Err() }
+
 // Now implements [Store].
 func (s *MemoryStore) Now(ctx context.Context) (time.Time, error) {
 	return time.Now().UTC(), ctx.Err()

@@ -32,6 +32,14 @@ func (m *Machine) resendOr(ctx context.Context, w Write, refusal error) (Trip, e
 			return m.refuse(conflict(w.Action, trip, ErrStale))
 		}
 	}
+	return m.resent(ctx, trip)
+}
+
+// resent answers a resend with success, once the earlier send's change is durable.
+func (m *Machine) resent(ctx context.Context, trip Trip) (Trip, error) {
+	if err := m.store.Sync(ctx); err != nil {
+		return Trip{}, err
+	}
 	m.resends.Add(1)
 	return trip, nil
 }

@@ -46,6 +46,10 @@ type Store interface {
 	// Busy reports, in the order given, whether each driver has an active trip.
 	Busy(ctx context.Context, driverIDs []int64) ([]bool, error)
 
+	// Sync returns once every change that an earlier read could see is as durable as
+	// a Commit that succeeded. One that failed may be visible before it is replicated.
+	Sync(ctx context.Context) error
+
 	// Now reads the clock that Commit uses.
 	Now(ctx context.Context) (time.Time, error)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -122,6 +123,8 @@ func (s *service) replay(ctx context.Context, author int64, d draft, key string,
 		err = failure
 	case err == nil && hash != d.hash():
 		err = errKeyUsed
+	case err == nil:
+		err = s.app.SQL.Sync(ctx) // the first request may have failed while waiting for a standby
 	}
 	return receipt{id, time.UnixMicro(created).UTC()}, err
 }
@@ -163,7 +166,8 @@ func (s *service) deletePost(w http.ResponseWriter, r *http.Request) error {
 	ctx := r.Context()
 	c, err := s.pathCard(r)
 	if err != nil {
-		return err
+		// To a resent delete, 404 means done, so the first one must be durable by then.
+		return cmp.Or(s.app.SQL.Sync(ctx), err)
 	}
 	if c.Author != accounts.From(r).ID {
 		return web.Errorf(http.StatusForbidden, "only its author may delete a post")

@@ -67,12 +67,15 @@ func (s *service) request(ctx context.Context, r tripfsm.Request, quoteID, key s
 // resent returns the trip that an earlier send of r made, or [tripfsm.ErrNotFound].
 func (s *service) resent(ctx context.Context, r tripfsm.Request) (tripfsm.Trip, error) {
 	trip, err := s.trips.Get(ctx, r.TripID)
-	if err == nil && (trip.Pickup != r.Pickup || trip.Dropoff != r.Dropoff) {
+	if err != nil {
+		return tripfsm.Trip{}, err
+	}
+	if trip.Pickup != r.Pickup || trip.Dropoff != r.Dropoff {
 		problem := web.Errorf(http.StatusConflict, "the quote or Idempotency-Key was used for another pickup or dropoff")
 		problem.State = trip.State.String()
 		return tripfsm.Trip{}, problem
 	}
-	return trip, err
+	return trip, s.app.SQL.Sync(ctx)
 }
 
 // tripID returns a new id, or the one that the rider's key was given before.
