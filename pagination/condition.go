@@ -26,7 +26,7 @@ func (t term) sort(d Dialect) string {
 	switch {
 	case !t.nullable:
 		return sort
-	case d == Question: // MySQL has no NULLS FIRST
+	case d != Dollar: // MySQL has no NULLS FIRST, nor has SQLite before 3.30
 		return "(" + t.name + " IS NULL)" + direction(!t.nullsLast) + ", " + sort
 	case t.nullsLast:
 		return sort + " NULLS LAST"
@@ -61,7 +61,7 @@ type condition struct {
 
 func (c *condition) bind(v any) string {
 	c.args = append(c.args, v)
-	if c.dialect == Question {
+	if c.dialect != Dollar {
 		return "?"
 	}
 	return "$" + strconv.Itoa(len(c.args))

@@ -14,6 +14,8 @@
 //     nanosecond with their UTC offset. A type that could not is refused at once.
 //   - If sort keys are unique and do not change, a walk in either direction
 //     returns each row that lasts through it once, whatever else is written.
+//   - On SQLite, which would not match a time.Time with its own row, such a key is
+//     refused before the first page. Page by a [TimeText] there.
 //   - Values reach SQL only as arguments, and column names are checked.
 //
 // # Costs

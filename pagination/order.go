@@ -16,10 +16,13 @@ type Dialect uint8
 
 // The dialects.
 const (
-	// Dollar writes $1, $2 and so on, for Postgres.
+	// Dollar writes $1, $2 and so on, for Postgres. SQLite takes it too, but some of
+	// its drivers number placeholders as they first appear, so keep them in order.
 	Dollar Dialect = iota
-	// Question writes ?, for SQLite and MySQL.
+	// Question writes ?, for SQLite.
 	Question
+	// MySQL writes ?, for MySQL and MariaDB.
+	MySQL
 )
 
 // Nulls says where a column's NULLs sort, whatever its direction.
@@ -42,7 +45,8 @@ type Column[K any] struct {
 	Desc  bool
 	Nulls Nulls
 	// Value returns the column's part of a key, as a query argument. NULL is a
-	// nil pointer or an invalid [database/sql.Null].
+	// nil pointer or an invalid [database/sql.Null]. On SQLite a time must be a
+	// [TimeText]: a time.Time is refused before the first page.
 	Value func(K) any
 }
 
@@ -50,6 +54,8 @@ type Column[K any] struct {
 type Order[K any] struct {
 	dialect Dialect
 	columns []Column[K]
+	// everyRow is the condition of a seek that has no key.
+	everyRow string
 }
 
 // A Clause holds the parts of a query that a seek decides.
@@ -80,12 +86,13 @@ var columnName = regexp.MustCompile(`^` + identifier + `(\.` + identifier + `){0
 // columns must be unique. A column whose value is NULL for the zero K must say
 // where NULLs sort, since databases disagree.
 func NewOrder[K any](dialect Dialect, columns ...Column[K]) (*Order[K], error) {
-	if dialect > Question {
+	if dialect > MySQL {
 		return nil, fmt.Errorf("%w: unknown dialect %d", ErrInvalid, dialect)
 	}
 	if len(columns) == 0 || len(columns) > MaxColumns {
 		return nil, fmt.Errorf("%w: an order needs 1 to %d columns, not %d", ErrInvalid, MaxColumns, len(columns))
 	}
+	o := &Order[K]{dialect: dialect, columns: slices.Clone(columns), everyRow: always}
 	for _, c := range columns {
 		switch {
 		case !columnName.MatchString(c.Name):
@@ -96,9 +103,13 @@ func NewOrder[K any](dialect Dialect, columns ...Column[K]) (*Order[K], error) {
 			return nil, fmt.Errorf("%w: column %s has an unknown Nulls setting", ErrInvalid, c.Name)
 		case c.Nulls == NotNull && c.nullWhenZero():
 			return nil, c.undeclaredNull()
+		case dialect == Question && c.holdsTime():
+			return nil, timeOnSQLite(c.Name)
+		case dialect == Dollar && c.holdsTime():
+			o.everyRow = exceptOnSQLite(c.Name)
 		}
 	}
-	return &Order[K]{dialect: dialect, columns: slices.Clone(columns)}, nil
+	return o, nil
 }
 
 // SQL returns the clause for s. Args are the arguments that the query uses before
@@ -117,23 +128,31 @@ func (o *Order[K]) SQL(s Seek[K], args ...any) (Clause, error) {
 			if t.null = isNull(t.value); t.null && !t.nullable {
 				return Clause{}, c.undeclaredNull()
 			}
+			if o.dialect == Question && isTime(t.value) {
+				return Clause{}, timeOnSQLite(c.Name)
+			}
 		}
 		terms[i], sorts[i] = t, t.sort(o.dialect)
 	}
 	w := condition{dialect: o.dialect, args: slices.Clone(args)}
-	where := always
+	where := o.everyRow
 	if s.Key != nil {
 		where = w.beyond(terms, s.Inclusive)
 	}
 	return Clause{Where: where, OrderBy: strings.Join(sorts, ", "), Args: w.args, Limit: s.Limit}, nil
 }
 
-// nullWhenZero finds a nullable column before any row is skipped. A Value that
-// dereferences a pointer in the key panics on the zero K, and is not nullable.
-func (c Column[K]) nullWhenZero() (null bool) {
-	defer func() { _ = recover() }()
+// nullWhenZero finds a nullable column before any row is skipped.
+func (c Column[K]) nullWhenZero() bool {
 	var zero K
-	return isNull(c.Value(zero))
+	return c.probe(zero, isNull)
+}
+
+// probe reports whether the column's value in a made-up key passes test. Value may
+// panic on such a key, as by following a nil pointer, which counts as false.
+func (c Column[K]) probe(key K, test func(any) bool) (passed bool) {
+	defer func() { _ = recover() }()
+	return test(c.Value(key))
 }
 
 func (c Column[K]) undeclaredNull() error {

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -61,7 +62,7 @@ func TestSQLAgreesWithSorting(t *testing.T) {
 			return 0
 		}
 		sorted := slices.SortedFunc(slices.Values(rows), inOrder)
-		order, err := pagination.NewOrder(pagination.Dialect(rapid.IntRange(0, 1).Draw(t, "dialect")), columns...)
+		order, err := pagination.NewOrder(pagination.Dialect(rapid.IntRange(0, 2).Draw(t, "dialect")), columns...)
 		require.NoError(t, err)
 		fetch := table(t, order, rows)
 
@@ -97,6 +98,38 @@ func TestColumnNames(t *testing.T) {
 	}
 	require.ErrorIs(t, errOf(pagination.NewOrder[int](pagination.Dollar)), pagination.ErrInvalid)
 	require.ErrorIs(t, errOf(pagination.NewOrder(pagination.Dollar, pagination.Column[int]{Name: "id"})), pagination.ErrInvalid)
+}
+
+func TestEveryFormOfTimeIsRefusedForSQLite(t *testing.T) {
+	type key struct {
+		Plain   time.Time
+		Pointer *time.Time
+		Null    sql.NullTime
+		Generic sql.Null[time.Time]
+		Parent  *key
+	}
+	for name, value := range map[string]func(key) any{
+		"plain":   func(k key) any { return k.Plain },
+		"pointer": func(k key) any { return k.Pointer },
+		"null":    func(k key) any { return k.Null },
+		"generic": func(k key) any { return k.Generic },
+		"nested":  func(k key) any { return k.Parent.Pointer.UTC() },
+	} {
+		column := pagination.Column[key]{Name: name, Nulls: pagination.NullsLast, Value: value}
+		_, err := pagination.NewOrder(pagination.Question, column)
+		require.ErrorIs(t, err, pagination.ErrInvalid, name)
+		require.ErrorContains(t, err, "CAST("+name+" AS TEXT)")
+		require.NoError(t, errOf(pagination.NewOrder(pagination.MySQL, column)))
+	}
+	micros := pagination.Column[key]{Name: "us", Value: func(k key) any { return k.Plain.UnixMicro() }}
+	require.NoError(t, errOf(pagination.NewOrder(pagination.Question, micros)))
+
+	// A time that no sample key reveals is refused once a real key does.
+	order, err := pagination.NewOrder(pagination.Question, pagination.Column[[]time.Time]{
+		Name: "at", Value: func(k []time.Time) any { return k[0] },
+	})
+	require.NoError(t, err)
+	require.ErrorContains(t, errOf(order.SQL(pagination.Seek[[]time.Time]{Key: &[]time.Time{{}}, Limit: 1})), "TimeText")
 }
 
 func TestUndeclaredNullsAreRefused(t *testing.T) {

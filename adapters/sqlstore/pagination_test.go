@@ -24,14 +24,16 @@ type pagedRow struct {
 func TestPaginationClausesOnRealDatabases(t *testing.T) {
 	eachBackend(t, func(t *testing.T, b backend) {
 		db, stamp, styles := b.open(t).DB(), "timestamptz", []pagination.Dialect{pagination.Dollar}
+		timeValue := func(at time.Time) any { return at }
 		if b.dialect == sqlstore.SQLite {
+			timeValue = func(at time.Time) any { return pagination.TimeText(at.String()) }
 			stamp, styles = "TIMESTAMP", append(styles, pagination.Question)
 		}
 		sure(db.Exec(`CREATE TABLE paged (id BIGINT, score BIGINT, at ` + stamp + `)`))
 		byID := map[int64]pagedRow{}
 		for i := range int64(8) {
 			row := pagedRow{1<<60 + i, sql.Null[int64]{V: i % 3, Valid: i%3 > 0}, time.UnixMicro(1e15 + 400*(i%4)).UTC()}
-			sure(db.Exec(`INSERT INTO paged VALUES ($1, $2, $3)`, row.id, row.score, row.at))
+			sure(db.Exec(`INSERT INTO paged VALUES ($1, $2, $3)`, row.id, row.score, timeValue(row.at)))
 			byID[row.id] = row
 		}
 		ids := func(tail string, args ...any) []int64 {
@@ -47,7 +49,7 @@ func TestPaginationClausesOnRealDatabases(t *testing.T) {
 		type column = pagination.Column[pagedRow]
 		id := column{Name: "id", Value: func(r pagedRow) any { return r.id }}
 		at := func(desc bool) column {
-			return column{Name: "at", Desc: desc, Value: func(r pagedRow) any { return r.at }}
+			return column{Name: "at", Desc: desc, Value: func(r pagedRow) any { return timeValue(r.at) }}
 		}
 		score := func(desc bool, nulls pagination.Nulls) column {
 			return column{Name: "paged.score", Desc: desc, Nulls: nulls, Value: func(r pagedRow) any { return r.score }}
@@ -64,6 +66,8 @@ func TestPaginationClausesOnRealDatabases(t *testing.T) {
 			for _, style := range styles {
 				order := sure(pagination.NewOrder(style, columns...))
 				for _, backward := range []bool{false, true} {
+					first := sure(order.SQL(pagination.Seek[pagedRow]{Backward: backward, Limit: 9}))
+					require.Equal(t, want, ids(first.String()))
 					for i, from := range want {
 						for skip, inclusive := range []bool{true, false} {
 							clause := sure(order.SQL(pagination.Seek[pagedRow]{Key: new(byID[from]), Backward: backward, Inclusive: inclusive, Limit: 9}))
