@@ -6,10 +6,24 @@
 // arguments always give the same data. Generators are not safe for concurrent
 // use; give each goroutine its own seed.
 //
-// [ReadURLs], [ReadFollows] and [ReadPings] read text that may be gzipped, may
-// start with a byte-order mark, and may end its lines with LF, CRLF or CR. Blank
-// lines and lines that start with '#' are skipped. A bad line fails the read with
-// an error that names it and wraps [ErrInvalid].
+// [ReadURLs], [ReadFollows] and [ReadPings] read tables of text as people save
+// them: plain or gzipped, with or without a byte-order mark, and with LF, CRLF or
+// CR. The separator is a comma, semicolon, tab, bar or spaces, and values may be in
+// CSV quotes. Columns are chosen by their names in the header, in any order and
+// letter case, and the others are ignored.
+//
+// Blank lines are skipped, and so are up to ten lines of titles above the table. A
+// line that starts with '#' is a comment, unless it fills the header's columns and
+// has no space after the mark, as a row for the vehicle #12 does.
+//
+// A bad or ambiguous line fails the read. The error wraps [ErrInvalid], and names
+// the line, the value and the fix.
+//
+// # Reading order
+//
+// The generators are fleet.go, follows.go and clicks.go. The readers in pings.go,
+// follows_read.go and urls.go each describe their format to table.go, which takes
+// lines from lines.go, finds columns by header.go and splits rows by layout.go.
 //
 // # Limits
 //

@@ -9,54 +9,72 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf8"
+	"unicode"
 
-	"golang.org/x/text/encoding/unicode"
+	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// The limits in force, which tests lower.
-var mostLines, mostBytes = MaxRecords, MaxInputBytes
+// A line is one line of an input, without its ending.
+type line struct {
+	number int // from 1
+	text   string
+}
 
-// eachLine calls f with every line that has content, and adds the line's number
-// to f's error.
-func eachLine(ctx context.Context, r io.Reader, f func(line string) error) error {
-	buffered := bufio.NewReader(r)
-	r = buffered
-	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
-		var err error
-		if r, err = gzip.NewReader(buffered); err != nil {
-			return fmt.Errorf("%w: gzip: %w", ErrInvalid, err)
-		}
+// invalid returns an [ErrInvalid] that names the line.
+func (l line) invalid(cause error) error {
+	return fmt.Errorf("%w: line %d: %w", ErrInvalid, l.number, cause)
+}
+
+// isBlank also counts a spreadsheet's empty row, which holds only separators.
+func (l line) isBlank() bool {
+	return !strings.ContainsFunc(l.text, func(r rune) bool {
+		return !unicode.IsSpace(r) && !strings.ContainsRune(`,;|"`, r)
+	})
+}
+
+// eachLine calls visit with every line of r, which may be gzipped, until visit fails.
+// It refuses an input of over maxLines, or over maxBytes once decompressed.
+func eachLine(ctx context.Context, r io.Reader, maxLines int, maxBytes int64, visit func(line) error) error {
+	plain, err := gunzipIfNeeded(r)
+	if err != nil {
+		return fmt.Errorf("%w: gzip: %w", ErrInvalid, err)
 	}
-	limited := &io.LimitedReader{R: r, N: mostBytes + 1}
-	lines := bufio.NewScanner(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(nil, MaxLineBytes+len("\r\n"))
-	lines.Split(splitLines)
+	bounded := &io.LimitedReader{R: plain, N: maxBytes + 1}
+	scanner := bufio.NewScanner(transform.NewReader(bounded, textunicode.BOMOverride(transform.Nop)))
+	scanner.Buffer(nil, MaxLineBytes+len("\r\n"))
+	scanner.Split(splitLines)
 
-	n := 1
-	for ; lines.Scan() && lines.Err() == nil; n++ {
+	number := 1
+	// After a read error the scanner still yields the line that was cut short, so check Err too.
+	for scanner.Scan() && scanner.Err() == nil {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if n > mostLines || limited.N == 0 {
-			return fmt.Errorf("%w: over %d lines or %d bytes", ErrInvalid, mostLines, mostBytes)
+		if number > maxLines || bounded.N == 0 {
+			return fmt.Errorf("%w: over %d lines or %d bytes", ErrInvalid, maxLines, maxBytes)
 		}
-		line := lines.Text()
-		if content := strings.Trim(line, " \t\u00a0,;|\""); content == "" || content[0] == '#' {
-			continue
+		if err := visit(line{number, scanner.Text()}); err != nil {
+			return err
 		}
-		if err := f(line); err != nil {
-			return fmt.Errorf("%w: line %d: %w", ErrInvalid, n, err)
-		}
+		number++
 	}
-	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return fmt.Errorf("%w: line %d is over %d bytes", ErrInvalid, n, MaxLineBytes)
-	case err != nil:
-		return fmt.Errorf("workload: line %d: %w", n, err)
+	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("%w: line %d is over %d bytes", ErrInvalid, number, MaxLineBytes)
+	}
+	if err := scanner.Err(); err != nil {
+		return fmt.Errorf("workload: line %d: %w", number, err)
 	}
 	return nil
+}
+
+func gunzipIfNeeded(r io.Reader) (io.Reader, error) {
+	const gzipMagic = "\x1f\x8b"
+	buffered := bufio.NewReader(r)
+	if start, _ := buffered.Peek(len(gzipMagic)); string(start) == gzipMagic {
+		return gzip.NewReader(buffered)
+	}
+	return buffered, nil
 }
 
 // splitLines is [bufio.ScanLines] that also ends a line at a lone CR.
@@ -66,38 +84,4 @@ func splitLines(data []byte, atEOF bool) (int, []byte, error) {
 		return i + 1, data[:i], nil
 	}
 	return bufio.ScanLines(data, atEOF)
-}
-
-// ReadURLs reads one absolute URL a line.
-func ReadURLs(ctx context.Context, r io.Reader) ([]string, error) {
-	var urls []string
-	err := eachLine(ctx, r, func(line string) error {
-		url := strings.TrimSpace(line)
-		scheme, rest, _ := strings.Cut(url, "://")
-		switch {
-		case !utf8.ValidString(url):
-			return errors.New("not UTF-8 text")
-		case scheme == "" || rest == "" || strings.ContainsAny(scheme, " \t,;\""):
-			return fmt.Errorf("%.60q does not start like https://", url)
-		}
-		urls = append(urls, url)
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	if len(urls) == 0 {
-		return nil, fmt.Errorf("%w: no URLs", ErrInvalid)
-	}
-	return urls, nil
-}
-
-// columnName reduces a header such as "Vehicle ID" to "vehicleid".
-func columnName(header string) string {
-	return strings.Map(func(r rune) rune {
-		if r < 'a' || r > 'z' {
-			return -1
-		}
-		return r
-	}, strings.ToLower(header))
 }

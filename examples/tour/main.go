@@ -45,8 +45,8 @@ func run(ctx context.Context, args []string, w io.Writer) error {
 		path *string
 		run  func(context.Context, printer, io.Reader) (mismatches int, err error)
 	}{
-		{flags.String("urls", "", "shorten the URLs in `FILE`, one a line"), checkURLs},
-		{flags.String("follows", "", "build feeds on the edge list in `FILE`: follower, then followee"), checkFollows},
+		{flags.String("urls", "", "shorten the URLs in `FILE`: one a line, or a column named url"), checkURLs},
+		{flags.String("follows", "", "build feeds on the follows in `FILE`: follower, then followee, or columns of those names"), checkFollows},
 		{flags.String("pings", "", "replay the CSV in `FILE`, whose header names id, lat, lng and timestamp"), checkPings},
 	}
 	if err := flags.Parse(args); err != nil {

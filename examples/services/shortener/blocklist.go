@@ -20,7 +20,11 @@ var hostName = regexp.MustCompile(`^([a-z0-9_-]+\.)*[a-z0-9_-]+$`)
 
 var lineBreak = regexp.MustCompile(`\r\n?|\n`)
 
-// readBlocklist reads one host from each line. A # starts a comment.
+// heading matches the header of a one-column table. Some of these words are top-level
+// domains, which are blocked by writing *.host.
+var heading = regexp.MustCompile(`(?i)^(host|hostname|domain|site|website|link|url)s?$`)
+
+// readBlocklist reads one host from each line, below an optional header. A # starts a comment.
 func readBlocklist(r io.Reader) (blocklist, error) {
 	list := blocklist{}
 	text, err := io.ReadAll(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
@@ -29,7 +33,8 @@ func readBlocklist(r io.Reader) (blocklist, error) {
 	}
 	for i, line := range lineBreak.Split(string(text), -1) {
 		line, _, _ = strings.Cut(line, "#")
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" || len(list) == 0 && heading.MatchString(line) {
 			continue
 		}
 		host, ok := blockedHost(line)
