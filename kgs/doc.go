@@ -17,9 +17,10 @@
 // Generators that share a store never give out the same key, nor Snowflakes the
 // same id, through crashes, lost replies, lost leases and clocks that jump. Keys
 // and time are recorded as spent before they are used, so a fault wastes them
-// and repeats none. This rests on the store keeping what it acknowledged: the
-// memory stores forget when the process ends, and a store restored from a
-// backup repeats what came after it. Everything is safe for concurrent use.
+// and repeats none. The SQL stores keep this through a Postgres failover that
+// loses their last commits. The memory stores forget when the process ends, and
+// a store that is put back from a copy repeats what came after the copy.
+// Everything is safe for concurrent use.
 //
 // # Costs
 //

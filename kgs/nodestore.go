@@ -26,7 +26,9 @@ type NodeStore interface {
 	// Failing that it gives owner the lowest free node, with From set to that
 	// node's old Until. Either way it moves Until forward, never back, to term
 	// past the later of the store's clock and floor. The step is atomic, durable
-	// before Lease returns, and harmless to run twice.
+	// before Lease returns, and harmless to run twice. A store that may have lost
+	// its last steps, as in a failover, moves every owner to a node that they are
+	// unlikely to have touched.
 	//
 	// The error is [ErrFull] if no node is free, and [ErrInvalid] if owner is
 	// empty or term is under a millisecond.

@@ -7,6 +7,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/gathuni/gathuni/base62"
 )
@@ -58,6 +60,20 @@ func NewRanges(store RangeStore, secret []byte, opts *RangesOptions) (*Ranges, e
 	fmt.Fprintf(mac, "kgs fingerprint %d", len(secret))
 	r.fingerprint = fmt.Sprintf("v1:ff1:%d:%x", width, mac.Sum(nil)[:16])
 	return r, nil
+}
+
+// Capacity returns how many codes have the width that a fingerprint from [Ranges]
+// records, or [DefaultWidth] for any other text. A [RangeStore] that must skip numbers
+// learns from it how many it can spare.
+func Capacity(fingerprint string) int64 {
+	fields := strings.Split(fingerprint, ":") // version, method, width and perhaps more
+	if len(fields) >= 3 {
+		width, err := strconv.Atoi(fields[2])
+		if err == nil && width >= MinWidth && width <= MaxWidth {
+			return int64(space(width))
+		}
+	}
+	return int64(space(DefaultWidth))
 }
 
 // Bundle implements [Source]. Only the last bundle of all is short.

@@ -16,7 +16,8 @@ const MaxFingerprintBytes = 128
 type RangeStore interface {
 	// Reserve adds n to the counter, which starts at 0, and returns its value
 	// before: the caller alone owns first to first+n-1. The step is atomic, and
-	// durable before Reserve returns. Running it twice only wastes a range.
+	// durable before Reserve returns. Running it twice only wastes a range. A
+	// store that may have lost its last steps, as in a failover, first skips ahead.
 	//
 	// The first call records fingerprint, a short ASCII text, in the same step.
 	// A call with another changes nothing and returns [ErrConflict]. The error is

@@ -52,23 +52,29 @@ func (f *Follows) change(ctx context.Context, query string, user, author, delta 
 
 // count adds to the counts of users and of authors, each given as an id and an
 // amount, and raises the versions of both.
+//
+// Caches trust a version that they have seen before. After a failover that lost a
+// change, plain counting would give its number to a different change, so a version
+// also keeps up with the clock.
 func (f *Follows) count(ctx context.Context, tx session, users, authors []intPair, slot int64) error {
-	pairs := f.s.dialect.pairRows("$1")
+	d := f.s.dialect
+	rows := `b, ` + d.clock() + ` FROM ` + d.pairRows("$1") + ` WHERE TRUE ORDER BY a`
+	add := ` DO UPDATE SET total = t.total + excluded.total, version = ` + d.greatest() + `(t.version + 1, excluded.version)`
 	totals, err := queryAll(ctx, tx, scanPair, `
-		INSERT INTO gathuni_following_counts AS t (user_id, total, version) SELECT a, b, 1 FROM `+pairs+` WHERE TRUE ORDER BY a
-		ON CONFLICT (user_id) DO UPDATE SET total = t.total + excluded.total, version = t.version + 1
-		RETURNING user_id, total`, jsonList(users))
+		INSERT INTO gathuni_following_counts AS t (user_id, total, version) SELECT a, `+rows+`
+		ON CONFLICT (user_id)`+add+` RETURNING user_id, total`, jsonList(users))
 	if err != nil {
 		return wrap("count follows", err)
 	}
-	for _, total := range totals {
-		if total[1] > timeline.MaxFollowing {
-			return fmt.Errorf("%w: user %d would pass the limit of %d", timeline.ErrFull, total[0], timeline.MaxFollowing)
+	for _, pair := range totals {
+		user, total := pair[0], pair[1]
+		if total > timeline.MaxFollowing {
+			return fmt.Errorf("%w: user %d would pass the limit of %d", timeline.ErrFull, user, timeline.MaxFollowing)
 		}
 	}
 	_, err = tx.exec(ctx, `
-		INSERT INTO gathuni_follower_counts AS t (author, slot, total, version) SELECT a, CAST($2 AS INTEGER), b, 1 FROM `+pairs+` WHERE TRUE ORDER BY a
-		ON CONFLICT (author, slot) DO UPDATE SET total = t.total + excluded.total, version = t.version + 1`, jsonList(authors), slot)
+		INSERT INTO gathuni_follower_counts AS t (author, slot, total, version) SELECT a, CAST($2 AS INTEGER), `+rows+`
+		ON CONFLICT (author, slot)`+add, jsonList(authors), slot)
 	return wrap("count followers", err)
 }
 

@@ -22,6 +22,21 @@ func (s *Store) KeyPool(ctx context.Context, name string) (*KeyPool, error) {
 	return &KeyPool{n}, nil
 }
 
+// Free keys are claimed in the order of the column turn, and used keys have none. A
+// turn is a random number from t-1 up to t, where t is the timeline on which the key
+// was added. Only keys of the current timeline count as free, since a lost commit may
+// have claimed any of the others. SQLite has one timeline, and any turn is current.
+
+// newTurn is an expression for the turn of a new key.
+func (d Dialect) newTurn(timeline int64) string {
+	return d.pick(fmt.Sprintf(`%d + random()`, timeline-1), `random()`)
+}
+
+// isFree is a condition on a key's row.
+func (d Dialect) isFree(timeline int64) string {
+	return d.pick(fmt.Sprintf(`turn >= %d AND turn < %d`, timeline-1, timeline), `turn IS NOT NULL`)
+}
+
 // Add implements [kgs.PoolStore]. A key is 1 to [MaxNameBytes] of UTF-8 without NUL.
 func (p *KeyPool) Add(ctx context.Context, keys []string) (int, error) {
 	for _, key := range keys {
@@ -31,12 +46,21 @@ func (p *KeyPool) Add(ctx context.Context, keys []string) (int, error) {
 	}
 	// Adds that share keys meet them in the same order, and so cannot deadlock.
 	d := p.s.dialect
-	added, err := p.s.exec(ctx, `
-		INSERT INTO gathuni_pool_keys (name, key, turn)
-		SELECT CAST($1 AS TEXT), value, random() FROM `+d.textRows("$2")+` AS l WHERE TRUE ORDER BY pos
-		ON CONFLICT DO NOTHING`, p.name, d.texts(slices.Sorted(slices.Values(keys))))
+	sorted := d.texts(slices.Sorted(slices.Values(keys)))
+	var added int64
+	err := p.s.write(ctx, func(tx session) error {
+		timeline, err := tx.timeline(ctx)
+		if err != nil {
+			return err
+		}
+		added, err = tx.exec(ctx, `
+			INSERT INTO gathuni_pool_keys (name, key, turn)
+			SELECT CAST($1 AS TEXT), value, `+d.newTurn(timeline)+` FROM `+d.textRows("$2")+` AS l WHERE TRUE ORDER BY pos
+			ON CONFLICT DO NOTHING`, p.name, sorted)
+		return wrap("add keys", err)
+	})
 	if err != nil {
-		return 0, wrap("add keys", err)
+		return 0, err
 	}
 	return int(added), nil
 }
@@ -47,12 +71,12 @@ func (p *KeyPool) Claim(ctx context.Context, n int) ([]string, error) {
 	if n < 1 || n > kgs.MaxBundleSize {
 		return nil, fmt.Errorf("%w: bundle size %d is not from 1 to %d", kgs.ErrInvalid, n, kgs.MaxBundleSize)
 	}
-	d := p.s.dialect
-	free := `SELECT key FROM gathuni_pool_keys WHERE name = $1 AND turn IS NOT NULL ORDER BY turn` + d.firstRows("$2") + d.skipLocked()
 	var keys []string
-	err := p.s.issue(ctx, func(tx session) (err error) {
-		keys, err = queryAll(ctx, tx, sqlrows.ScanOne[string],
-			`UPDATE gathuni_pool_keys SET turn = NULL WHERE name = $1 AND key`+d.inQuery(free)+` RETURNING key`, p.name, n)
+	err := p.s.issue(ctx, func(tx session, timeline int64) (err error) {
+		if err := p.retire(ctx, tx, timeline); err != nil {
+			return wrap("retire keys", err)
+		}
+		keys, err = p.markUsed(ctx, tx, p.s.dialect.isFree(timeline), n)
 		return wrap("claim keys", err)
 	})
 	if err != nil {
@@ -63,8 +87,36 @@ func (p *KeyPool) Claim(ctx context.Context, n int) ([]string, error) {
 	return keys, nil
 }
 
+// retireBatch is how many keys of earlier timelines one Claim marks as used.
+const retireBatch = 10_000
+
+// retire marks some keys of earlier timelines as used. They would look free again
+// if the timeline went back to the first, as it does in a major upgrade.
+func (p *KeyPool) retire(ctx context.Context, tx session, timeline int64) error {
+	if timeline == firstTimeline {
+		return nil
+	}
+	_, err := p.markUsed(ctx, tx, fmt.Sprintf(`turn < %d`, timeline-1), retireBatch)
+	return err
+}
+
+// markUsed marks the first n keys that meet a condition, and returns them.
+func (p *KeyPool) markUsed(ctx context.Context, tx session, condition string, n int) ([]string, error) {
+	d := p.s.dialect
+	first := `SELECT key FROM gathuni_pool_keys WHERE name = $1 AND ` + condition + ` ORDER BY turn` +
+		d.firstRows("$2") + d.skipLocked()
+	return queryAll(ctx, tx, sqlrows.ScanOne[string],
+		`UPDATE gathuni_pool_keys SET turn = NULL WHERE name = $1 AND key`+d.inQuery(first)+` RETURNING key`, p.name, n)
+}
+
 // Free implements [kgs.PoolStore]. Its cost grows with the free keys only.
-func (p *KeyPool) Free(ctx context.Context) (n int, err error) {
-	err = p.s.db.queryRow(ctx, `SELECT count(*) FROM gathuni_pool_keys WHERE name = $1 AND turn IS NOT NULL`, p.name).Scan(&n)
+func (p *KeyPool) Free(ctx context.Context) (int, error) {
+	timeline, err := p.s.db.timeline(ctx)
+	if err != nil {
+		return 0, err
+	}
+	var n int
+	err = p.s.db.queryRow(ctx, `SELECT count(*) FROM gathuni_pool_keys WHERE name = $1 AND `+p.s.dialect.isFree(timeline),
+		p.name).Scan(&n)
 	return n, wrap("count free keys", err)
 }

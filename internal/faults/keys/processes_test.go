@@ -126,6 +126,13 @@ func TestNoKeyOrIDIsIssuedTwice(t *testing.T) {
 			server.Kill()
 			require.NoError(t, server.Start(t.Context()))
 		}},
+		{"lagging postgres replica promoted", func() {
+			replica := laggingReplica(t, server)
+			l.awaitService(t, len(children), "the replica fell behind")
+			require.NoError(t, servers.FailOver(t.Context(), server, replica))
+			server.Close()
+			server = replica
+		}},
 		{"reply to a commit lost", func() {
 			lost := proxy.Lost()
 			proxy.LoseReply(commitMessage)

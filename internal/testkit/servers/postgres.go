@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,13 +30,14 @@ func LaunchPostgres(ctx context.Context) (*Server, error) {
 	return s.launch(ctx, err)
 }
 
-// LaunchReplica starts a streaming replica of a server from [LaunchPostgres].
+// LaunchReplica starts a streaming replica of a Postgres primary.
 func LaunchReplica(ctx context.Context, primary *Server) (*Server, error) {
-	password, err := os.ReadFile(filepath.Join(primary.Dir, "password"))
+	u, err := url.Parse(primary.URL)
 	if err != nil {
 		return nil, err
 	}
-	s, err := newPostgres(string(password))
+	password, _ := u.User.Password()
+	s, err := newPostgres(password)
 	if err != nil {
 		return nil, err
 	}
