@@ -77,4 +77,7 @@ type BucketStore interface {
 	// Prune forgets the IDs of batches made before the given time, and atomically
 	// remembers when the newest forgotten one was made. It keeps all counts.
 	Prune(ctx context.Context, before time.Time) error
+	// PruneMinutes deletes every key's counts of the minutes below before. It keeps the
+	// totals and the IDs, and need not be atomic.
+	PruneMinutes(ctx context.Context, before Minute) error
 }

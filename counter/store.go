@@ -62,8 +62,8 @@ type Store interface {
 //
 // That memory stays small. A source seals its next epoch only after the last was
 // dropped, so the arrival of an epoch proves that the earlier ones are complete.
-// The sink keeps only the latest epoch of each source, and needs neither a clock
-// nor a cleanup job.
+// The sink keeps only the latest epoch of each source. A durable sink forgets a
+// source after weeks of silence, and then ignores the epochs that it may have merged.
 //
 // Arguments have been checked by the caller, and the sink keeps no map or slice of
 // them. Results belong to the caller. Both methods are safe to call twice.

@@ -5,15 +5,9 @@ import (
 	"database/sql"
 	"fmt"
 	"math"
-	"slices"
-	"time"
 
 	"github.com/gathuni/gathuni/counter"
-	"github.com/gathuni/gathuni/internal/sqlrows"
 )
-
-// forgetBatch is how many batch IDs one transaction of Prune forgets.
-const forgetBatch = 2000
 
 // Buckets is a [counter.BucketStore].
 type Buckets struct{ named }
@@ -110,28 +104,4 @@ func (b *Buckets) Sums(ctx context.Context, key string, from, to counter.Minute,
 		}
 	}
 	return sums, nil
-}
-
-// Prune implements [counter.BucketStore]. It works from the oldest in short
-// transactions, so a backlog does not hold up other writers.
-func (b *Buckets) Prune(ctx context.Context, before time.Time) error {
-	d := b.s.dialect
-	oldest := `SELECT id FROM gathuni_bucket_batches WHERE name = $1 AND made < $2 ORDER BY made` + d.firstRows("$3") + d.skipLocked()
-	for {
-		var made []int64
-		err := b.s.write(ctx, func(tx session) (err error) {
-			made, err = queryAll(ctx, tx, sqlrows.ScanOne[int64],
-				`DELETE FROM gathuni_bucket_batches WHERE name = $1 AND id`+d.inQuery(oldest)+` RETURNING made`,
-				b.name, before.Unix(), forgetBatch)
-			if err == nil && len(made) > 0 {
-				_, err = tx.exec(ctx, `
-					INSERT INTO gathuni_bucket_pruned AS p (name, made) VALUES ($1, $2)
-					ON CONFLICT (name) DO UPDATE SET made = excluded.made WHERE p.made < excluded.made`, b.name, slices.Max(made))
-			}
-			return wrap("forget batches", err)
-		})
-		if err != nil || len(made) < forgetBatch {
-			return err
-		}
-	}
 }

@@ -47,19 +47,37 @@ func (k *Sink) Merge(ctx context.Context, t counter.Tally) error {
 }
 
 // advance locks the epoch's source and makes the epoch its latest. It reports
-// false if a later one is there already.
+// false if the epoch is already in the totals.
 func (k *Sink) advance(ctx context.Context, tx session, e counter.Epoch) (bool, error) {
-	var latest int64
+	const thisSource = ` WHERE name = $1 AND source = $2`
+	var latest int64 // 0 for a new source
 	err := tx.queryRow(ctx, `
-		INSERT INTO gathuni_counter_sources AS s (name, source, seq) VALUES ($1, $2, $3)
-		ON CONFLICT (name, source) DO UPDATE SET seq = s.seq RETURNING seq`, k.name, e.Source, e.Seq).Scan(&latest)
-	if err != nil || e.Seq <= latest {
-		return e.Seq == latest, err
-	}
-	if _, err := tx.exec(ctx, `DELETE FROM gathuni_counter_merged WHERE name = $1 AND source = $2`, k.name, e.Source); err != nil {
+		INSERT INTO gathuni_counter_sources (name, source, seq, merged_us) VALUES ($1, $2, 0, `+k.s.dialect.clock()+`)
+		ON CONFLICT (name, source) DO UPDATE SET merged_us = excluded.merged_us RETURNING seq`,
+		k.name, e.Source).Scan(&latest)
+	if err != nil {
 		return false, err
 	}
-	_, err = tx.exec(ctx, `UPDATE gathuni_counter_sources SET seq = $3 WHERE name = $1 AND source = $2`, k.name, e.Source, e.Seq)
+	if e.Seq <= latest {
+		return e.Seq == latest, nil
+	}
+	if latest == 0 {
+		pruned, err := k.wasPruned(ctx, tx, e.Seq)
+		if err != nil {
+			return false, err
+		}
+		if pruned {
+			_, err = tx.exec(ctx, `DELETE FROM gathuni_counter_sources`+thisSource, k.name, e.Source)
+			return false, err
+		}
+		if err := k.pruneSources(ctx, tx); err != nil {
+			return false, err
+		}
+	}
+	if _, err := tx.exec(ctx, `DELETE FROM gathuni_counter_merged`+thisSource, k.name, e.Source); err != nil {
+		return false, err
+	}
+	_, err = tx.exec(ctx, `UPDATE gathuni_counter_sources SET seq = $3`+thisSource, k.name, e.Source, e.Seq)
 	return true, err
 }
 

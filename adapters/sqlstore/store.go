@@ -21,6 +21,9 @@ var (
 	// ErrBusy reports a wait for a lock that lasted too long: [MaxLockWait] on SQLite,
 	// and the LockTimeout of [Options] on Postgres.
 	ErrBusy = errors.New("sqlstore: the database is busy")
+	// ErrExpired reports an event so old that [Handled] can no longer tell whether it
+	// is a repeat.
+	ErrExpired = errors.New("sqlstore: the event is too old to handle safely")
 )
 
 // MaxTimeout is the longest IdleTimeout or LockTimeout. The shortest is a millisecond.
@@ -40,6 +43,9 @@ type Options struct {
 	// LockTimeout is how long a Postgres statement may wait for a lock. The default
 	// is 15 seconds, which outlasts an idle holder.
 	LockTimeout time.Duration
+	// HandledRetention is how long [Handled] remembers an event. The default is 30 days,
+	// and the least is an hour. Give every process the same.
+	HandledRetention time.Duration
 	// Logger gets migrations and background errors. Nil logs nothing.
 	Logger *slog.Logger
 }
@@ -51,6 +57,8 @@ type Store struct {
 	dialect   Dialect
 	checkOnly bool
 	log       *slog.Logger
+
+	handledRetention time.Duration
 
 	// These are for Postgres.
 	schema      atomic.Pointer[string] // quoted; nil until it is known
@@ -76,17 +84,22 @@ func New(db *sql.DB, dialect Dialect, opts *Options) (*Store, error) {
 	if min(idleTimeout, lockTimeout) < time.Millisecond || max(idleTimeout, lockTimeout) > MaxTimeout {
 		return nil, fmt.Errorf("%w: IdleTimeout and LockTimeout must be from 1ms to %v", ErrInvalid, MaxTimeout)
 	}
+	handledRetention := cmp.Or(opts.HandledRetention, 30*24*time.Hour)
+	if handledRetention < minHandledRetention {
+		return nil, fmt.Errorf("%w: HandledRetention must be at least %v", ErrInvalid, minHandledRetention)
+	}
 	if !sqltext.Valid(opts.Schema, maxSchemaBytes) {
 		return nil, fmt.Errorf("%w: Schema must be at most %d bytes of UTF-8 without NUL", ErrInvalid, maxSchemaBytes)
 	}
 	s := &Store{
-		pool:        db,
-		dialect:     dialect,
-		checkOnly:   opts.CheckOnly,
-		log:         cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
-		txSetup:     txSetup(idleTimeout, lockTimeout),
-		lockTimeout: lockTimeout,
-		writer:      make(chan struct{}, 1),
+		pool:             db,
+		dialect:          dialect,
+		checkOnly:        opts.CheckOnly,
+		log:              cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
+		handledRetention: handledRetention,
+		txSetup:          txSetup(idleTimeout, lockTimeout),
+		lockTimeout:      lockTimeout,
+		writer:           make(chan struct{}, 1),
 	}
 	s.db = session{s: s}
 	if opts.Schema != "" {

@@ -37,6 +37,17 @@ func BucketStore(t *testing.T, open func(t *testing.T) counter.BucketStore) {
 		call(s.Sums(ctx, "a", 0, 1<<32, 1<<33)).is(t, []int64{30})
 		call(s.Sums(ctx, "none", 10, 12, 1)).is(t, []int64{0, 0})
 	})
+	t.Run("PruneMinutesKeepsTotals", func(t *testing.T) {
+		s, ctx := open(t), t.Context()
+		b := batch("x", 0, add("a", 9, 1), add("a", 10, 2), add("b", 0, 4), add("b", 11, 8))
+		require.NoError(t, s.Apply(ctx, b))
+		require.NoError(t, s.PruneMinutes(ctx, 10))
+		require.NoError(t, s.Apply(ctx, b))
+		call(s.Sums(ctx, "a", 9, 11, 1)).is(t, []int64{0, 2})
+		call(s.Sums(ctx, "b", 0, 20, 10)).is(t, []int64{0, 8})
+		call(s.Totals(ctx, []string{"a", "b"})).is(t, []int64{3, 12})
+		require.ErrorIs(t, s.PruneMinutes(endedContext(t), 10), context.Canceled)
+	})
 	t.Run("SumsAreExactAndNeverWrap", func(t *testing.T) {
 		s, ctx := open(t), t.Context()
 		require.NoError(t, s.Apply(ctx, batch("x", 0, add("a", 1, pastFloat), add("a", 2, pastFloat), add("a", 3, pastFloat), add("a", 3, pastFloat))))

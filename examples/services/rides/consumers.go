@@ -10,9 +10,6 @@ import (
 	"github.com/gathuni/gathuni/tripfsm"
 )
 
-// rememberHandled outlasts Kafka's default retention of seven days.
-const rememberHandled = 14 * 24 * time.Hour
-
 // startConsumers subscribes two kinds of handler. A group's work is done once, by any
 // instance. A watch keeps the memory of every instance up to date, and starts far
 // enough back to fill surge's window.
@@ -22,10 +19,6 @@ func (s *service) startConsumers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	a.Every("prune handled events", time.Hour, func(ctx context.Context) error {
-		_, err := handled.Prune(ctx, rememberHandled)
-		return err
-	})
 	// Most changes mean nothing to a group, and those cost it no transaction.
 	group := func(name string, wants func(tripfsm.Change) bool, write func(context.Context, *sql.Tx, tripfsm.Change) error) error {
 		return a.Log.Subscribe(tripfsm.Topic, name, func(ctx context.Context, e events.Event) error {

@@ -1,0 +1,47 @@
+package sqlstore
+
+import (
+	"context"
+	"time"
+
+	"github.com/gathuni/gathuni/internal/sqlrows"
+)
+
+// Prune deletes the trips that ended before the given time, with their history, and
+// returns how many. It reads the table once, and deletes in short transactions.
+//
+// Their pending events are still published. A deleted trip's id is free again, so
+// keep trips for longer than any caller may resend a request.
+func (t *Trips) Prune(ctx context.Context, before time.Time) (int64, error) {
+	d := t.s.dialect
+	var total, after int64
+	for {
+		// A trip that has ended never changes, so this read needs no lock.
+		ids, err := queryAll(ctx, t.s.db, sqlrows.ScanOne[int64], `SELECT id FROM gathuni_trips
+			WHERE id > $1 AND updated_us < $2 AND NOT (`+riderActive+`) ORDER BY id`+d.firstRows("$3"),
+			after, before.UnixMicro(), pruneBatch)
+		if err != nil || len(ids) == 0 {
+			return total, wrap("find ended trips", err)
+		}
+		deleted, err := t.delete(ctx, ids)
+		if err != nil {
+			return total, wrap("prune trips", err)
+		}
+		total += deleted
+		after = ids[len(ids)-1]
+	}
+}
+
+func (t *Trips) delete(ctx context.Context, ids []int64) (deleted int64, err error) {
+	d := t.s.dialect
+	list := d.ints(ids)
+	err = t.s.write(ctx, func(tx session) error {
+		deleted, err = tx.exec(ctx, `DELETE FROM gathuni_trips WHERE id`+d.inInts("$1"), list)
+		if err != nil {
+			return err
+		}
+		_, err = tx.exec(ctx, `DELETE FROM gathuni_trip_changes WHERE trip_id`+d.inInts("$1"), list)
+		return err
+	})
+	return deleted, err
+}

@@ -1,0 +1,40 @@
+package counter
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// PruneMinutes deletes every key's counts of the minutes that ended by the given time.
+// Series then shows zero for them, and totals still include them.
+func (b *Buckets) PruneMinutes(ctx context.Context, before time.Time) error {
+	minute := MinuteOf(before)
+	if err := minute.check(); err != nil {
+		return err
+	}
+	if err := b.store.PruneMinutes(ctx, minute); err != nil {
+		return fmt.Errorf("counter: prune minutes: %w", err)
+	}
+	return nil
+}
+
+// PruneMinutes implements [BucketStore].
+func (s *MemoryBucketStore) PruneMinutes(ctx context.Context, before Minute) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var old []Bucket
+	s.buckets.Ascend(func(b Bucket) bool {
+		if b.Minute < before {
+			old = append(old, b)
+		}
+		return true
+	})
+	for _, b := range old {
+		s.buckets.Delete(b)
+	}
+	return nil
+}
