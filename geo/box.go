@@ -27,10 +27,12 @@ func (b Box) Validate() error {
 // Contains reports whether p is inside b or on its edge. Longitudes 180 and
 // -180 are the same meridian.
 func (b Box) Contains(p Point) bool {
-	return b.South <= p.Lat && p.Lat <= b.North &&
-		(b.spans(p.Lng) || math.Abs(p.Lng) == 180 && b.spans(-p.Lng))
+	onAntimeridian := math.Abs(p.Lng) == 180
+	spansLng := b.spans(p.Lng) || onAntimeridian && b.spans(-p.Lng)
+	return spansLng && b.South <= p.Lat && p.Lat <= b.North
 }
 
+// spans reports whether a longitude is between b's sides.
 func (b Box) spans(lng float64) bool {
 	if b.West > b.East {
 		return b.West <= lng || lng <= b.East
@@ -42,7 +44,7 @@ func (b Box) spans(lng float64) bool {
 func (b Box) Center() Point {
 	lng := (b.West + b.East) / 2
 	if b.West > b.East {
-		lng -= math.Copysign(180, lng)
+		lng -= math.Copysign(180, lng) // the mean of the sides is on the far side of the Earth
 	}
 	return Point{(b.South + b.North) / 2, lng}
 }
@@ -50,17 +52,19 @@ func (b Box) Center() Point {
 // Distance returns the metres from p to the nearest point of b.
 func (b Box) Distance(p Point) float64 {
 	if b.spans(p.Lng) {
-		return Distance(p, Point{min(max(p.Lat, b.South), b.North), p.Lng})
+		return Distance(p, Point{b.clampLat(p.Lat), p.Lng})
 	}
 	// The nearest point is on a side: at a corner, or where the great circle
 	// from p meets that side's meridian at a right angle.
 	nearest := math.Inf(1)
-	sin, cos := math.Sincos(p.Lat * radiansPerDegree)
+	sinLat, cosLat := math.Sincos(p.Lat * radiansPerDegree)
 	for _, lng := range [...]float64{b.West, b.East} {
-		foot := math.Atan2(sin, cos*math.Cos((lng-p.Lng)*radiansPerDegree)) / radiansPerDegree
-		for _, lat := range [...]float64{b.South, b.North, min(max(foot, b.South), b.North)} {
+		footLat := math.Atan2(sinLat, cosLat*math.Cos((lng-p.Lng)*radiansPerDegree)) / radiansPerDegree
+		for _, lat := range [...]float64{b.South, b.North, b.clampLat(footLat)} {
 			nearest = min(nearest, Distance(p, Point{lat, lng}))
 		}
 	}
 	return nearest
 }
+
+func (b Box) clampLat(lat float64) float64 { return min(max(lat, b.South), b.North) }

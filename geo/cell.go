@@ -5,7 +5,7 @@ import "github.com/mmcloughlin/geohash"
 // A cell is a geohash as a row and column in the grid of its length, counted
 // from the south-west.
 //
-// A geohash's bits halve longitude and latitude by turns, five to a character,
+// A geohash's bits halve longitude and latitude alternately, five to a character,
 // so a shorter hash is the same row and column with their low bits dropped.
 // Neighbours and covers are worked out on these integers, where the poles and
 // the antimeridian are plain to see. Package geohash, which wraps latitude 90
@@ -16,50 +16,61 @@ type cell struct {
 	chars    int
 }
 
-// axisBits is how many bits of each axis a hash of MaxChars holds.
-const axisBits = 5 * MaxChars / 2
+const (
+	// axisBits is how many bits of each axis a hash of MaxChars holds.
+	axisBits = 5 * MaxChars / 2
+	// lastIndex is the last row and the last column of the smallest cells.
+	lastIndex = 1<<axisBits - 1
+)
 
+// A hash's first bit is of longitude, so of an odd number of bits the columns get one more.
 func rowBits(chars int) int { return 5 * chars / 2 }
 func colBits(chars int) int { return (5*chars + 1) / 2 }
 
 // cellAt returns the smallest cell that holds a valid point.
 func cellAt(p Point) cell {
-	const last = 1<<axisBits - 1
-	return cell{min(step(p.Lat, 90), last), min(step(p.Lng, 180), last), MaxChars}
+	return cell{
+		row:   min(gridIndex(p.Lat, 90), lastIndex),
+		col:   min(gridIndex(p.Lng, 180), lastIndex),
+		chars: MaxChars,
+	}
 }
 
-// step returns the row or column that holds degrees, on an axis that runs from
-// -limit to limit. Degrees beyond either end give a step beyond that end.
-func step(degrees, limit float64) int64 {
-	size := 2 * limit / (1 << axisBits)
-	n := int64((degrees + limit) / size)
+// gridIndex returns the row or column that holds degrees, on an axis that runs from
+// -maxDegrees to maxDegrees. Degrees beyond either end give an index beyond that end.
+func gridIndex(degrees, maxDegrees float64) int64 {
+	cellDegrees := 2 * maxDegrees / (1 << axisBits)
+	index := int64((degrees + maxDegrees) / cellDegrees)
 	// The sum may have rounded up to an edge. Edges themselves are exact floats.
-	if float64(n)*size-limit > degrees {
-		n--
+	if float64(index)*cellDegrees-maxDegrees > degrees {
+		index--
 	}
-	return n
+	return index
 }
 
 // parent returns the cell of a hash's first chars characters.
 func (c cell) parent(chars int) cell {
 	return cell{
-		c.row >> (rowBits(c.chars) - rowBits(chars)),
-		c.col >> (colBits(c.chars) - colBits(chars)),
-		chars,
+		row:   c.row >> (rowBits(c.chars) - rowBits(chars)),
+		col:   c.col >> (colBits(c.chars) - colBits(chars)),
+		chars: chars,
 	}
 }
 
 // wrapped brings a column beyond the antimeridian back onto the grid.
 func (c cell) wrapped() cell {
-	c.col &= 1<<colBits(c.chars) - 1
+	columns := int64(1) << colBits(c.chars)
+	c.col &= columns - 1 // modulo a power of two, and never negative
 	return c
 }
 
+// appendNeighbors appends the cells around c, clockwise from north. None lies beyond a pole.
 func (c cell) appendNeighbors(dst []cell) []cell {
 	for _, d := range [...]struct{ north, east int64 }{
 		{1, 0}, {1, 1}, {0, 1}, {-1, 1}, {-1, 0}, {-1, -1}, {0, -1}, {1, -1},
 	} {
-		if row := c.row + d.north; 0 <= row && row < 1<<rowBits(c.chars) {
+		row := c.row + d.north
+		if 0 <= row && row < 1<<rowBits(c.chars) {
 			dst = append(dst, cell{row, c.col + d.east, c.chars}.wrapped())
 		}
 	}
@@ -69,7 +80,8 @@ func (c cell) appendNeighbors(dst []cell) []cell {
 func (c cell) box() Box {
 	height := 180 / float64(int64(1)<<rowBits(c.chars))
 	width := 360 / float64(int64(1)<<colBits(c.chars))
-	south, west := float64(c.row)*height-90, float64(c.col)*width-180
+	south := float64(c.row)*height - 90
+	west := float64(c.col)*width - 180
 	return Box{south, west, south + height, west + width}
 }
 
@@ -82,8 +94,9 @@ func (c cell) bits() uint64 {
 // bitRange returns the range, end excluded, of the full-length hashes inside c:
 // those that start with c's own.
 func (c cell) bitRange() (start, end uint64) {
-	bits, shift := c.bits(), 5*(MaxChars-c.chars)
-	return bits << shift, (bits + 1) << shift
+	prefix := c.bits()
+	suffixBits := 5 * (MaxChars - c.chars)
+	return prefix << suffixBits, (prefix + 1) << suffixBits
 }
 
 func (c cell) String() string { return geohash.ConvertIntToString(c.bits(), uint(c.chars)) }

@@ -42,20 +42,22 @@ func NineCells(center Point, meters float64) ([]string, error) {
 	if err := validateCircle(center, meters); err != nil {
 		return nil, err
 	}
-	home, b := cellAt(center), blockAround(center, meters)
-	return hashes(appendNine(nil, home, b, b.nineChars(home))), nil
+	centerCell := cellAt(center)
+	bounds := blockAround(center, meters)
+	return hashes(appendNineCells(nil, centerCell, bounds, bounds.nineCellChars(centerCell))), nil
 }
 
-// appendNine appends home's cell of the given length and its neighbours. For
-// length 0 it appends the one-character cells of b. Home's cell comes first.
-func appendNine(dst []cell, home cell, b block, chars int) []cell {
-	home = home.parent(max(chars, 1))
-	dst = append(dst, home)
+// appendNineCells appends the center's cell of the given length, and then its
+// neighbours. For length 0, which means that no nine cells hold bounds, it appends
+// the center's one-character cell and then the others that bounds touches.
+func appendNineCells(dst []cell, center cell, bounds block, chars int) []cell {
+	center = center.parent(max(chars, 1))
+	dst = append(dst, center)
 	if chars > 0 {
-		return home.appendNeighbors(dst)
+		return center.appendNeighbors(dst)
 	}
-	for _, c := range b.parent(1).appendCells(make([]cell, 0, 32)) {
-		if c != home {
+	for _, c := range bounds.parent(1).appendCells(make([]cell, 0, 32)) {
+		if c != center {
 			dst = append(dst, c)
 		}
 	}
@@ -67,67 +69,4 @@ func validateCircle(center Point, meters float64) error {
 		return fmt.Errorf("%w: radius %v is not zero or more", ErrInvalid, meters)
 	}
 	return center.Validate()
-}
-
-// padded widens a radius by more than rounding can take from a distance, so
-// that no shortcut rules out a point that [Distance] would admit.
-func padded(meters float64) float64 { return meters*(1+1e-7) + 1e-6 }
-
-// A block is a rectangle of cells, corners included. Its columns are not
-// wrapped: they run past either end of the grid to cross the antimeridian.
-type block struct{ southWest, northEast cell }
-
-// blockAround returns the block of smallest cells that holds a circle.
-func blockAround(center Point, meters float64) block {
-	const last = 1<<axisBits - 1
-	angle := min(padded(meters)/EarthRadius, math.Pi)
-	dLat := angle / radiansPerDegree
-	b := block{
-		cell{max(step(center.Lat-dLat, 90), 0), 0, MaxChars},
-		cell{min(step(center.Lat+dLat, 90), last), last, MaxChars},
-	}
-	// A circle that reaches a pole spans every longitude. Any other lies between
-	// the two meridians tangent to it.
-	if math.Abs(center.Lat)+dLat < 90 {
-		dLng := math.Asin(min(math.Sin(angle)/math.Cos(center.Lat*radiansPerDegree), 1)) / radiansPerDegree
-		b.southWest.col, b.northEast.col = step(center.Lng-dLng, 180), step(center.Lng+dLng, 180)
-	}
-	return b
-}
-
-func (b block) parent(chars int) block {
-	return block{b.southWest.parent(chars), b.northEast.parent(chars)}
-}
-
-func (b block) size() int64 {
-	return (b.northEast.row - b.southWest.row + 1) * (b.northEast.col - b.southWest.col + 1)
-}
-
-// overlaps reports whether any of c is in b, which is made of smallest cells.
-func (b block) overlaps(c cell) bool {
-	b = b.parent(c.chars)
-	c.col -= b.southWest.col
-	return b.southWest.row <= c.row && c.row <= b.northEast.row &&
-		c.wrapped().col <= b.northEast.col-b.southWest.col
-}
-
-func (b block) appendCells(dst []cell) []cell {
-	for row := b.southWest.row; row <= b.northEast.row; row++ {
-		for col := b.southWest.col; col <= b.northEast.col; col++ {
-			dst = append(dst, cell{row, col, b.southWest.chars}.wrapped())
-		}
-	}
-	return dst
-}
-
-// nineChars returns the greatest length at which home's cell and its neighbours
-// hold all of b, or 0 if there is none. Every shorter length holds b too.
-func (b block) nineChars(home cell) int {
-	for chars := MaxChars; chars > 0; chars-- {
-		c, p := home.parent(chars), b.parent(chars)
-		if max(c.row-p.southWest.row, p.northEast.row-c.row, c.col-p.southWest.col, p.northEast.col-c.col) <= 1 {
-			return chars
-		}
-	}
-	return 0
 }

@@ -10,6 +10,11 @@
 // searched. Package quadtree has the same methods and adapts to crowds. Code
 // that should run on either, or on Redis, takes a [Store].
 //
+// To read the code, start with point.go and distance.go. Then geohash.go and
+// cell.go have the grid, and cover.go and block.go the cells of a circle. The
+// index is index.go and search.go, with expiry.go and tombstones.go for what it
+// forgets. distance_series.go is only a faster form of distance.go.
+//
 // # Guarantees
 //
 //   - A search gives what a scan of every point would give, for any radius,
@@ -25,10 +30,10 @@
 // share. A search reads the points of up to nine cells at each length that it
 // tries, and allocates only to grow dst. One character less makes a cell 32
 // times larger, so it may read many more points than it returns. A circle
-// around a pole reads all the points beyond latitude 45. Of a crowd on one spot,
+// around a pole reads all the points beyond latitude 45. Of a crowd at one position,
 // it reads only those that are near enough to be hits.
 //
-// # Limits
+// # Bounds
 //
 // The Earth is a sphere of radius [EarthRadius], so a distance can differ from
 // the true one by about 0.5%. The index keeps positions to 1e-7 degree (about

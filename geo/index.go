@@ -3,7 +3,6 @@ package geo
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"sync"
 	"time"
 
@@ -21,9 +20,6 @@ const (
 // MaxRemovals is the most removals that an [Index] remembers. Past it, the
 // oldest is forgotten early.
 const MaxRemovals = 10_000_000
-
-// mostRemovals is the limit in force, which tests lower.
-var mostRemovals = MaxRemovals
 
 // Options configure an [Index]. A zero field means its default.
 type Options struct {
@@ -44,44 +40,13 @@ type Options struct {
 type Index[ID comparable] struct {
 	opts Options
 
-	mu      sync.RWMutex
-	serial  uint64 // the last one given to an entry or removal
-	points  map[ID]entry
-	byCell  *btree.BTreeG[placed[ID]]
-	byAge   *btree.BTreeG[timed[ID]] // empty without a TTL
-	removed map[ID]removal
-	byEnd   *btree.BTreeG[timed[ID]] // removals, by when to forget them
-	stats   Stats
-}
-
-// An entry is a position as it is kept.
-type entry struct {
-	hash     uint64 // the geohash of MaxChars characters, as a number
-	serial   uint64 // orders entries that are otherwise equal, as ids cannot
-	at       int64  // Unix milliseconds
-	lat, lng int32  // in units of 1e-7 degree
-}
-
-func newEntry(p Point, at time.Time) entry {
-	e := entry{at: ping.Millis(at), lat: int32(math.Round(p.Lat * 1e7)), lng: int32(math.Round(p.Lng * 1e7))}
-	e.hash = cellAt(e.point()).bits()
-	return e
-}
-
-func (e entry) point() Point { return Point{float64(e.lat) / 1e7, float64(e.lng) / 1e7} }
-
-// A placed is an item of the tree of cells.
-type placed[ID comparable] struct {
-	entry
-	id ID
-}
-
-// less keeps the points of one spot together, so that a search can skip them.
-func (a placed[ID]) less(b placed[ID]) bool {
-	if a.hash != b.hash {
-		return a.hash < b.hash
-	}
-	return cmp.Or(cmp.Compare(a.lat, b.lat), cmp.Compare(a.lng, b.lng), cmp.Compare(a.serial, b.serial)) < 0
+	mu         sync.RWMutex
+	points     map[ID]entry
+	byCell     *btree.BTreeG[cellItem[ID]]
+	byAge      *btree.BTreeG[timeItem[ID]] // empty without a TTL
+	lastSerial uint64                      // of the newest entry
+	removed    tombstones[ID]
+	stats      Stats
 }
 
 // NewIndex returns an empty index of the whole Earth.
@@ -92,14 +57,12 @@ func NewIndex[ID comparable](opts *Options) (*Index[ID], error) {
 	}
 	o.RememberRemovals = cmp.Or(o.RememberRemovals, DefaultRememberRemovals)
 	o.MaxPoints = cmp.Or(o.MaxPoints, DefaultMaxPoints)
-	const degree = 16
 	return &Index[ID]{
 		opts:    o,
 		points:  map[ID]entry{},
-		byCell:  btree.NewG(degree, placed[ID].less),
-		byAge:   btree.NewG(degree, timed[ID].less),
-		removed: map[ID]removal{},
-		byEnd:   btree.NewG(degree, timed[ID].less),
+		byCell:  btree.NewG(btreeDegree, cellItem[ID].less),
+		byAge:   btree.NewG(btreeDegree, timeItem[ID].less),
+		removed: newTombstones[ID](MaxRemovals),
 	}, nil
 }
 
@@ -112,7 +75,7 @@ func (ix *Index[ID]) Set(id ID, p Point, at time.Time) error {
 	if err := p.Validate(); err != nil {
 		return err
 	}
-	if isNaN(id) {
+	if ping.IsNaN(id) {
 		return fmt.Errorf("%w: id %v does not equal itself", ErrInvalid, id)
 	}
 	now := time.Now()
@@ -124,20 +87,20 @@ func (ix *Index[ID]) Set(id ID, p Point, at time.Time) error {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
 	ix.sweep(now, sweepPerWrite)
-	old, moves := ix.points[id]
-	r, returns := ix.removed[id]
+	old, exists := ix.points[id]
+	hasNewer := exists && e.at <= old.at && !ix.expired(old, now)
 	switch {
-	case moves && e.at <= old.at && old.at >= ix.oldest(now), returns && e.at <= r.at && r.end >= now.UnixMilli():
+	case hasNewer || ix.removed.blocks(id, e.at, now.UnixMilli()):
 		ix.stats.Stale++
 		return ErrStale
-	case moves:
-		ix.drop(id, old)
-	case len(ix.points) >= ix.opts.MaxPoints: // and none is expired, or the sweep had made room
-		return ErrFull
-	case returns:
-		ix.forget(id, r)
+	case exists:
+		ix.delete(id, old)
+	case len(ix.points) >= ix.opts.MaxPoints:
+		return ErrFull // no point is expired, or the sweep would have made room
+	default:
+		ix.removed.delete(id)
 	}
-	ix.add(id, e)
+	ix.insert(id, e)
 	return nil
 }
 
@@ -146,7 +109,7 @@ func (ix *Index[ID]) Set(id ID, p Point, at time.Time) error {
 // that a late Set does not bring the id back. A time over [MaxAhead] from now
 // comes from a wrong clock: it removes any position, and counts as now.
 func (ix *Index[ID]) Remove(id ID, at time.Time) bool {
-	if isNaN(id) {
+	if ping.IsNaN(id) {
 		return false
 	}
 	now := time.Now()
@@ -154,21 +117,21 @@ func (ix *Index[ID]) Remove(id ID, at time.Time) bool {
 	if wrongClock {
 		at = now
 	}
-	last := ping.Millis(at)
+	removedAt := ping.Millis(at)
 
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
 	ix.sweep(now, sweepPerWrite)
 	e, found := ix.points[id]
 	if found {
-		if e.at > last && !wrongClock {
+		if e.at > removedAt && !wrongClock {
 			return false
 		}
-		last = max(last, e.at)
-		ix.drop(id, e)
+		removedAt = max(removedAt, e.at)
+		ix.delete(id, e)
 	}
-	ix.remember(id, last, now)
-	return found && e.at >= ix.oldest(now)
+	ix.removed.add(id, removedAt, now.Add(ix.opts.RememberRemovals).UnixMilli())
+	return found && !ix.expired(e, now)
 }
 
 // Get returns the position of id, unless it is absent, removed or expired.
@@ -176,7 +139,7 @@ func (ix *Index[ID]) Get(id ID) (Position, bool) {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
 	e, ok := ix.points[id]
-	if !ok || e.at < ix.oldest(time.Now()) {
+	if !ok || ix.expired(e, time.Now()) {
 		return Position{}, false
 	}
 	return Position{e.point(), time.UnixMilli(e.at)}, true
@@ -199,28 +162,31 @@ func (ix *Index[ID]) Stats() Stats {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
 	s := ix.stats
-	s.Points, s.Removals = len(ix.points), len(ix.removed)
+	s.Points = len(ix.points)
+	s.Removals = len(ix.removed.byID)
 	return s
 }
 
-func (ix *Index[ID]) add(id ID, e entry) {
-	ix.serial++
-	e.serial = ix.serial
+func (ix *Index[ID]) insert(id ID, e entry) {
+	ix.lastSerial++
+	e.serial = ix.lastSerial
 	ix.points[id] = e
-	ix.byCell.ReplaceOrInsert(placed[ID]{e, id})
+	ix.byCell.ReplaceOrInsert(cellItem[ID]{entry: e, id: id})
 	if ix.opts.TTL > 0 {
-		ix.byAge.ReplaceOrInsert(timed[ID]{e.at, e.serial, id})
+		ix.byAge.ReplaceOrInsert(timeItem[ID]{ms: e.at, serial: e.serial, id: id})
 	}
 }
 
-func (ix *Index[ID]) drop(id ID, e entry) {
+func (ix *Index[ID]) delete(id ID, e entry) {
 	delete(ix.points, id)
-	ix.byCell.Delete(placed[ID]{entry: e})
-	ix.byAge.Delete(timed[ID]{ms: e.at, serial: e.serial})
+	ix.byCell.Delete(cellItem[ID]{entry: e})
+	ix.byAge.Delete(timeItem[ID]{ms: e.at, serial: e.serial})
 }
 
-// isNaN reports whether id holds a NaN, which a map could never find again.
-func isNaN[ID comparable](id ID) bool {
-	same := id
-	return id != same
+func (ix *Index[ID]) expired(e entry, now time.Time) bool {
+	return e.at < ping.Cutoff(now, ix.opts.TTL)
+}
+
+func tooFarAhead(at, now time.Time) bool {
+	return ping.Millis(at) > now.UnixMilli()+MaxAhead.Milliseconds()
 }

@@ -23,7 +23,7 @@ func (p Point) Validate() error {
 	return p.invalid()
 }
 
-// invalid is apart from Validate so that the valid case stays small and quick.
+// invalid builds the error. It is a function of its own to keep Validate small and quick.
 func (p Point) invalid() error {
 	if math.Abs(p.Lat) <= 90 {
 		return fmt.Errorf("%w: longitude %v is not from -180 to 180", ErrInvalid, p.Lng)

@@ -3,11 +3,14 @@ package geo
 import (
 	"math"
 	"time"
+
+	"github.com/gathuni/gathuni/internal/nearest"
+	"github.com/gathuni/gathuni/internal/ping"
 )
 
-// firstChars is the length of the cells, about 150 m wide, in which a search
+// startChars is the length of the cells, about 150 m wide, in which a search
 // for a few nearest points starts.
-const firstChars = 7
+const startChars = 7
 
 // Nearest appends to dst the k points nearest to p within maxMeters of it,
 // nearest first. Use math.Inf(1) for no bound; a k below 1 finds nothing. A bad
@@ -16,9 +19,8 @@ func (ix *Index[ID]) Nearest(dst []Hit[ID], p Point, k int, maxMeters float64) (
 	if err := validateCircle(p, maxMeters); err != nil || k < 1 {
 		return dst, err
 	}
-	s := search[ID]{q: Query[ID]{Center: p, Meters: maxMeters, K: k}, hits: dst, base: len(dst)}
-	s.nearestFirst(ix)
-	return s.hits, nil
+	s := ix.search(dst, Query[ID]{Center: p, Meters: maxMeters, K: k})
+	return s.best.Sorted(), nil
 }
 
 // Within appends to dst every point within meters of p, in any order.
@@ -26,9 +28,8 @@ func (ix *Index[ID]) Within(dst []Hit[ID], p Point, meters float64) ([]Hit[ID], 
 	if err := validateCircle(p, meters); err != nil {
 		return dst, err
 	}
-	s := search[ID]{q: Query[ID]{Center: p, Meters: meters, K: math.MaxInt}, hits: dst, base: len(dst)}
-	s.run(ix)
-	return s.hits, nil
+	s := ix.search(dst, Query[ID]{Center: p, Meters: meters, K: nearest.All})
+	return s.best.Unsorted(), nil
 }
 
 // Search appends the answer to q to dst, nearest first. Points at the same
@@ -38,9 +39,8 @@ func (ix *Index[ID]) Search(dst []Hit[ID], q Query[ID]) ([]Hit[ID], error) {
 	if err := q.Validate(); err != nil {
 		return dst, err
 	}
-	s := search[ID]{q: q, hits: dst, base: len(dst)}
-	s.nearestFirst(ix)
-	return s.hits, nil
+	s := ix.search(dst, q)
+	return s.best.Sorted(), nil
 }
 
 // Explain is [Index.Search] that also returns the geohashes of the cells in
@@ -51,104 +51,98 @@ func (ix *Index[ID]) Explain(dst []Hit[ID], q Query[ID]) (hits []Hit[ID], cells 
 	if err := q.Validate(); err != nil {
 		return dst, nil, err
 	}
-	s := search[ID]{q: q, hits: dst, base: len(dst)}
-	s.nearestFirst(ix)
-	return s.hits, hashes(appendNine(nil, cellAt(q.Center), s.reach, s.chars)), nil
+	s := ix.search(dst, q)
+	return s.best.Sorted(), hashes(appendNineCells(nil, cellAt(q.Center), s.bounds, s.chars)), nil
 }
 
-// A search is one query in progress.
+// A search is the state of one query.
 type search[ID comparable] struct {
-	q      Query[ID] // Meters shrinks to the farthest hit once there are K
-	hits   []Hit[ID] // the caller's, and from base on ours
-	base   int
-	oldest int64 // points before this time are expired
-	chars  int   // the length of the cells being read, as for appendNine
-	reach  block // around the circle of q
+	center Point
+	filter func(ID) bool
+	cutoff int64 // points from before this time are expired
+	best   nearest.Set[Hit[ID], ID, Point]
+	bounds block // around the circle that is still to be searched
+	chars  int   // the length of the cells being read, as for appendNineCells
 }
 
-func (s *search[ID]) nearestFirst(ix *Index[ID]) {
-	s.run(ix)
-	sortNearestFirst(s.hits[s.base:])
-}
-
-// run reads nine small cells, then nine larger ones, until the nine hold the
-// whole circle. Finding K hits shrinks the circle, so a search in a crowd ends
-// in small cells whatever its radius.
-func (s *search[ID]) run(ix *Index[ID]) {
-	home := cellAt(s.q.Center)
-	s.reach = blockAround(s.q.Center, s.q.Meters)
+// search reads nine small cells, then nine larger ones, until the nine hold the
+// whole circle. Finding K hits shrinks the circle to the farthest of them, so a
+// search in a crowd ends in small cells whatever its radius.
+func (ix *Index[ID]) search(dst []Hit[ID], q Query[ID]) search[ID] {
+	s := search[ID]{
+		center: q.Center,
+		filter: q.Filter,
+		best:   nearest.New(dst, q.K, q.Meters),
+		bounds: blockAround(q.Center, q.Meters),
+	}
+	centerCell := cellAt(q.Center)
 
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
-	s.oldest = ix.oldest(time.Now())
-	s.chars = s.reach.nineChars(home)
-	if s.q.K < len(ix.points) {
-		s.chars = max(s.chars, firstChars)
+	s.cutoff = ping.Cutoff(time.Now(), ix.opts.TTL)
+	s.chars = s.bounds.nineCellChars(centerCell)
+	if q.K < len(ix.points) {
+		s.chars = max(s.chars, startChars)
 	}
 	for {
-		s.hits = s.hits[:s.base]
-		for _, c := range appendNine(make([]cell, 0, 32), home, s.reach, s.chars) {
-			if s.reach.overlaps(c) {
-				s.read(ix, c)
+		for _, c := range appendNineCells(make([]cell, 0, 32), centerCell, s.bounds, s.chars) {
+			if s.bounds.overlaps(c) {
+				s.readCell(ix, c)
 			}
 		}
-		if s.chars <= s.reach.nineChars(home) {
-			return
+		if s.chars <= s.bounds.nineCellChars(centerCell) {
+			return s
 		}
+		// The larger cells hold the smaller ones, so every hit will be found again.
+		s.best.Reset(s.best.Radius())
 		s.chars--
 	}
 }
 
-// read offers the points of a cell. Once one point is too far, so are all on its
-// spot, and a crowd there is skipped in one step.
-func (s *search[ID]) read(ix *Index[ID], c cell) {
-	start := placed[ID]{entry: entry{lat: math.MinInt32}}
-	end := start
-	start.hash, end.hash = c.bitRange()
-	before := s.q.Meters
-	for more := true; more; {
-		more = false
-		far := entry{lat: math.MinInt32}
-		ix.byCell.AscendRange(start, end, func(p placed[ID]) bool {
-			if p.lat == far.lat && p.lng == far.lng {
-				start.entry, more = entry{hash: p.hash, lat: p.lat, lng: p.lng + 1}, true
-			} else if !s.offer(p) {
-				far = p.entry
+// readCell considers every point of a cell, which is one range of the B-tree.
+func (s *search[ID]) readCell(ix *Index[ID], c cell) {
+	firstHash, endHash := c.bitRange()
+	from := cellItem[ID]{entry: entry{hash: firstHash, lat: math.MinInt32}}
+	end := cellItem[ID]{entry: entry{hash: endHash, lat: math.MinInt32}}
+	radiusBefore := s.best.Radius()
+
+	for done := false; !done; {
+		done = true
+		tooFar := entry{lat: math.MinInt32} // the last point that was too far; none yet
+		ix.byCell.AscendRange(from, end, func(item cellItem[ID]) bool {
+			if item.lat == tooFar.lat && item.lng == tooFar.lng {
+				// Any number of points may share this position, and all are too
+				// far. Resume the scan just after them.
+				from.entry = entry{hash: item.hash, lat: item.lat, lng: item.lng + 1}
+				done = false
+				return false
 			}
-			return !more
+			if !s.consider(item) {
+				tooFar = item.entry
+			}
+			return true
 		})
 	}
-	if s.q.Meters < before {
-		s.reach = blockAround(s.q.Center, s.q.Meters)
+	if s.best.Radius() < radiusBefore {
+		s.bounds = blockAround(s.center, s.best.Radius())
 	}
 }
 
-// offer keeps p if it belongs in the answer so far, and reports whether it was
-// near enough to.
-func (s *search[ID]) offer(p placed[ID]) bool {
-	point := p.point()
-	// The gap in latitude alone rules most points out, with no trigonometry.
-	if math.Abs(point.Lat-s.q.Center.Lat)*(radiansPerDegree*EarthRadius) > padded(s.q.Meters) {
+// consider keeps a point if it belongs in the answer so far. It reports whether
+// the point was near enough, even if it was expired or filtered out.
+func (s *search[ID]) consider(item cellItem[ID]) (nearEnough bool) {
+	point := item.point()
+	// The difference in latitude alone rules most points out, with no trigonometry.
+	const metersPerDegree = radiansPerDegree * EarthRadius
+	if math.Abs(point.Lat-s.center.Lat)*metersPerDegree > padded(s.best.Radius()) {
 		return false
 	}
-	meters, full := Distance(s.q.Center, point), len(s.hits)-s.base == s.q.K
-	if meters > s.q.Meters || full && meters == s.q.Meters {
+	meters := Distance(s.center, point)
+	if !s.best.Accepts(meters) {
 		return false
 	}
-	if p.at < s.oldest || s.q.Filter != nil && !s.q.Filter(p.id) {
-		return true
+	if item.at >= s.cutoff && (s.filter == nil || s.filter(item.id)) {
+		s.best.Add(Hit[ID]{ID: item.id, Point: point, Meters: meters})
 	}
-	hit := Hit[ID]{p.id, point, meters}
-	if full {
-		s.hits[s.base] = hit
-		siftDown(s.hits[s.base:], 0)
-	} else {
-		s.hits = append(s.hits, hit)
-		if len(s.hits)-s.base < s.q.K {
-			return true
-		}
-		heapify(s.hits[s.base:])
-	}
-	s.q.Meters = s.hits[s.base].Meters
 	return true
 }

@@ -3,12 +3,14 @@ package geo
 import (
 	"context"
 	"fmt"
+	"math"
 	"time"
 )
 
 // A Store holds the latest position of each id. [Index.Store] and the
 // quadtree's Tree.Store give one in memory, and package redisstore gives one
-// that processes share. All are safe for concurrent use.
+// that processes share. All are safe for concurrent use, and give the same errors.
+// An ended context is reported before a bad argument.
 type Store[ID comparable] interface {
 	// Set moves id to p, or adds it, in one atomic step. It returns [ErrStale]
 	// and changes nothing if at is no newer than the id's last Set or Remove,
@@ -34,7 +36,7 @@ type Position struct {
 }
 
 // A Query asks for the K ids nearest to Center within Meters of it. Both must
-// be set: leaving one out is an error, so that it cannot pass for an empty street.
+// be set: leaving one out is an error, so that the mistake does not look like an empty area.
 type Query[ID comparable] struct {
 	Center Point
 	// Meters is the radius, above zero, edge included. Use math.Inf(1) for no bound.
@@ -51,8 +53,9 @@ type Query[ID comparable] struct {
 // both Meters and K are above zero.
 func (q Query[ID]) Validate() error {
 	switch {
-	case !(q.Meters > 0):
-		return fmt.Errorf("%w: Query.Meters is %v; give a radius above zero, or math.Inf(1) for no bound", ErrInvalid, q.Meters)
+	case q.Meters <= 0 || math.IsNaN(q.Meters):
+		return fmt.Errorf("%w: Query.Meters is %v; give a radius above zero, or math.Inf(1) for no bound",
+			ErrInvalid, q.Meters)
 	case q.K < 1:
 		return fmt.Errorf("%w: Query.K is %d; give 1 or more, or math.MaxInt for all", ErrInvalid, q.K)
 	}
