@@ -11,18 +11,20 @@ func (t *Tree[ID]) InBox(dst []geo.Hit[ID], b geo.Box) ([]geo.Hit[ID], error) {
 	if err := b.Validate(); err != nil {
 		return dst, err
 	}
-	base, cutoff := len(dst), t.cutoff()
-	t.gate.read(func(start uint64) bool {
-		dst = dst[:base]
-		return t.root.walk(b, start, func(n *node[ID]) {
-			for i, s := range n.spots {
-				if p := s.point(); b.Contains(p) && n.entries[i].at >= cutoff {
+	start := len(dst)
+	cutoff := t.cutoff()
+	t.versions.read(func(startVersion uint64) bool {
+		dst = dst[:start]
+		return t.root.walk(b, startVersion, func(n *node[ID]) {
+			for i, c := range n.coords {
+				p := c.point()
+				if b.Contains(p) && n.entries[i].at >= cutoff {
 					dst = append(dst, geo.Hit[ID]{ID: n.entries[i].id, Point: p})
 				}
 			}
 		})
 	})
-	geo.Measure(b.Center(), dst[base:])
+	geo.Measure(b.Center(), dst[start:])
 	return dst, nil
 }
 
@@ -49,10 +51,11 @@ func (t *Tree[ID]) LeavesIn(dst []Leaf, b geo.Box) ([]Leaf, error) {
 	if err := b.Validate(); err != nil {
 		return dst, err
 	}
-	base, cutoff := len(dst), t.cutoff()
-	t.gate.read(func(start uint64) bool {
-		dst = dst[:base]
-		return t.root.walk(b, start, func(n *node[ID]) {
+	start := len(dst)
+	cutoff := t.cutoff()
+	t.versions.read(func(startVersion uint64) bool {
+		dst = dst[:start]
+		return t.root.walk(b, startVersion, func(n *node[ID]) {
 			leaf := Leaf{Bounds: n.cell().box(), Depth: int(rootLevel - n.level)}
 			for _, e := range n.entries {
 				if e.at >= cutoff {
@@ -66,14 +69,14 @@ func (t *Tree[ID]) LeavesIn(dst []Leaf, b geo.Box) ([]Leaf, error) {
 }
 
 // walk calls visit with each leaf under n that touches b, while holding its
-// lock. It returns false if it was disturbed: see gate.
-func (n *node[ID]) walk(b geo.Box, start uint64, visit func(*node[ID])) bool {
-	if c := n.cell(); !c.onEarth() || !touches(c.box(), b) {
+// lock. It returns false if it meets a leaf that has changed: see optimistic.go.
+func (n *node[ID]) walk(b geo.Box, startVersion uint64, visit func(*node[ID])) bool {
+	if !n.cell().onEarth() || !touches(n.cell().box(), b) {
 		return true
 	}
-	if kids := n.kids.Load(); kids != nil {
-		for q := range kids {
-			if !kids[q].walk(b, start, visit) {
+	if children := n.children.Load(); children != nil {
+		for q := range children {
+			if !children[q].walk(b, startVersion, visit) {
 				return false
 			}
 		}
@@ -81,7 +84,7 @@ func (n *node[ID]) walk(b geo.Box, start uint64, visit func(*node[ID])) bool {
 	}
 	n.mu.RLock()
 	defer n.mu.RUnlock()
-	if !n.undisturbed(start) {
+	if !n.unchangedSince(startVersion) {
 		return false
 	}
 	visit(n)
@@ -92,6 +95,8 @@ func (n *node[ID]) walk(b geo.Box, start uint64, visit func(*node[ID])) bool {
 // corner of what they share is on the western edge of one of them.
 func touches(a, b geo.Box) bool {
 	south := max(a.South, b.South)
-	return south <= min(a.North, b.North) &&
-		(a.Contains(geo.Point{Lat: south, Lng: b.West}) || b.Contains(geo.Point{Lat: south, Lng: a.West}))
+	if south > min(a.North, b.North) {
+		return false
+	}
+	return a.Contains(geo.Point{Lat: south, Lng: b.West}) || b.Contains(geo.Point{Lat: south, Lng: a.West})
 }

@@ -4,92 +4,111 @@ import (
 	"math"
 
 	"github.com/gathuni/gathuni/geo"
+	"github.com/gathuni/gathuni/internal/ping"
 )
 
-// Positions are whole steps of 1e-7 degree, about a centimetre.
+// The tree works on a grid of whole steps of 1e-7 degree, about a centimetre.
 const (
-	stepsPerDegree = 1e7
+	stepsPerDegree = ping.StepsPerDegree
 	radiansPerStep = math.Pi / 180 / stepsPerDegree
+	metersPerStep  = radiansPerStep * geo.EarthRadius // north to south
 	maxX           = 180 * stepsPerDegree
 	maxY           = 90 * stepsPerDegree
 )
 
-// A spot is a position in steps east and north.
-type spot struct{ x, y int32 }
+// A coord is a position on the grid, in steps east and north.
+type coord struct{ x, y int32 }
 
-func spotAt(p geo.Point) spot {
-	return spot{int32(math.Round(p.Lng * stepsPerDegree)), int32(math.Round(p.Lat * stepsPerDegree))}
+func coordOf(p geo.Point) coord { return coord{x: ping.Steps(p.Lng), y: ping.Steps(p.Lat)} }
+
+func (c coord) point() geo.Point { return geo.Point{Lat: ping.Degrees(c.y), Lng: ping.Degrees(c.x)} }
+
+// A quadrant is a quarter of a cell. Its low bit means east and its high bit north.
+type quadrant = uint32
+
+const (
+	southWest quadrant = iota
+	southEast
+	northWest
+	northEast
+)
+
+// quadrant says which quarter of its cell at the given level holds c.
+//
+// Counted from the root's corner, the bits of x and y spell out the path from the root:
+// the top bits choose a quarter of the root, the next bits a quarter of that, and so on.
+func (c coord) quadrant(level uint8) quadrant {
+	const rootCorner = 1 << 31
+	bit := (level - 1) % 32 // the remainder spares the compiler a check for larger shifts
+	east := ((uint32(c.x) - rootCorner) >> bit) & 1
+	north := ((uint32(c.y) - rootCorner) >> bit) & 1
+	return east + 2*north
 }
 
-func (s spot) point() geo.Point {
-	return geo.Point{Lat: float64(s.y) / stepsPerDegree, Lng: float64(s.x) / stepsPerDegree}
-}
-
-// quadrant says which quarter of its cell at the given level holds s: 0 is
-// south-west, 1 south-east, 2 north-west and 3 north-east. That is one bit of
-// each coordinate, counted from the root's corner.
-func (s spot) quadrant(level uint8) uint32 {
-	const sign = 1 << 31
-	bit := (level - 1) & 31
-	return (uint32(s.x)^sign)>>bit&1 | (uint32(s.y)^sign)>>bit&1<<1
-}
-
-// A cell is a square of 2^level steps a side. At level 0 it is a single spot.
+// A cell is a square of 2^level steps a side. At level 0 it is a single coord.
 type cell struct {
-	corner spot // south-west
+	corner coord // south-west
 	level  uint8
 }
 
 // The root covers every int32, so it overhangs the Earth on all sides.
 const rootLevel = 32
 
-var rootCell = cell{spot{math.MinInt32, math.MinInt32}, rootLevel}
+var rootCell = cell{coord{math.MinInt32, math.MinInt32}, rootLevel}
 
-// span is the number of steps from the cell's first spot to its last.
-func (c cell) span() uint32 { return uint32(uint64(1)<<(c.level&63) - 1) }
+// side returns the length of the cell's side, in steps.
+func (c cell) side() int64 { return 1 << (c.level % 64) }
 
-// last returns the cell's north-east spot.
-func (c cell) last() spot {
-	return spot{c.corner.x + int32(c.span()), c.corner.y + int32(c.span())}
+// farCorner returns the cell's north-east coord.
+func (c cell) farCorner() coord {
+	span := int32(c.side() - 1) // this overflows for the root, and the sums overflow back
+	return coord{c.corner.x + span, c.corner.y + span}
 }
 
-func (c cell) contains(s spot) bool {
-	return uint32(s.x-c.corner.x)|uint32(s.y-c.corner.y) <= c.span()
+func (c cell) contains(p coord) bool {
+	// As unsigned numbers, the offsets of a coord west or south of the corner are huge.
+	east := uint32(p.x - c.corner.x)
+	north := uint32(p.y - c.corner.y)
+	return int64(max(east, north)) < c.side()
 }
 
-func (c cell) quarter(quadrant uint32) cell {
-	level := c.level - 1
-	return cell{spot{c.corner.x + int32(quadrant&1<<level), c.corner.y + int32(quadrant>>1<<level)}, level}
+func (c cell) quarter(q quadrant) cell {
+	half := uint32(c.side() / 2)
+	east, north := q%2, q/2
+	corner := coord{c.corner.x + int32(east*half), c.corner.y + int32(north*half)}
+	return cell{corner, c.level - 1}
 }
 
-// before is the order in which cells are locked: larger first, then by corner.
-func (c cell) before(d cell) bool {
+// locksBefore is the order in which cells are locked: larger first, then by corner.
+func (c cell) locksBefore(other cell) bool {
 	switch {
-	case c.level != d.level:
-		return c.level > d.level
-	case c.corner.y != d.corner.y:
-		return c.corner.y < d.corner.y
+	case c.level != other.level:
+		return c.level > other.level
+	case c.corner.y != other.corner.y:
+		return c.corner.y < other.corner.y
 	}
-	return c.corner.x < d.corner.x
+	return c.corner.x < other.corner.x
 }
 
+// onEarth reports whether any part of c has a valid latitude and longitude.
 func (c cell) onEarth() bool {
-	last := c.last()
-	return c.corner.x <= maxX && last.x >= -maxX && c.corner.y <= maxY && last.y >= -maxY
+	far := c.farCorner()
+	return c.corner.x <= maxX && far.x >= -maxX && c.corner.y <= maxY && far.y >= -maxY
 }
 
 // box returns the part of c that is on Earth.
 func (c cell) box() geo.Box {
-	side := float64(c.span()) + 1
-	x, y := float64(c.corner.x), float64(c.corner.y)
+	x, y, side := float64(c.corner.x), float64(c.corner.y), float64(c.side())
 	return geo.Box{
-		South: max(y, -maxY) / stepsPerDegree, North: min(y+side, maxY) / stepsPerDegree,
-		West: max(x, -maxX) / stepsPerDegree, East: min(x+side, maxX) / stepsPerDegree,
+		South: max(y, -maxY) / stepsPerDegree,
+		West:  max(x, -maxX) / stepsPerDegree,
+		North: min(y+side, maxY) / stepsPerDegree,
+		East:  min(x+side, maxX) / stepsPerDegree,
 	}
 }
 
-// minCos returns the least cosine of any latitude in c.
-func (c cell) minCos() float64 {
-	y := max(math.Abs(float64(c.corner.y)), math.Abs(float64(c.last().y)))
+// minCosLat returns the least cosine of any latitude in c, which is at the edge nearest a pole.
+func (c cell) minCosLat() float64 {
+	y := max(math.Abs(float64(c.corner.y)), math.Abs(float64(c.farCorner().y)))
 	return math.Cos(min(y, maxY) * radiansPerStep)
 }

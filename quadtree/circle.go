@@ -6,106 +6,95 @@ import (
 	"github.com/gathuni/gathuni/geo"
 )
 
-// A circle is the part of the sphere in which a search still looks. It rules
-// out points and cells with hardly any trigonometry. It always errs wide, and
-// geo.Distance has the last word on what is left.
+// A circle is the part of the sphere in which a search still looks. It rules out cells
+// and points by lower bounds on their distance, which cost far less than geo.Distance.
+// What is not ruled out is then measured exactly.
 //
-// A degree of longitude is shortest at the circle's edge nearest the pole. Draw
-// a flat map at that scale, and no way inside the circle is longer on the map
-// than on the sphere. So what is out of reach on the map is out of the circle.
+// The bounds come from an equirectangular projection: a flat map on which a step east is
+// shorter than a step north by the cosine of some latitude, so that Pythagoras gives
+// distances. The map uses the circle's latitude nearest the pole, where steps east are
+// shortest. No distance inside the circle is then longer on the map than on the sphere,
+// so whatever is outside the circle on the map is outside it on the sphere too.
+//
+// For example, at latitude 60 a step east is half a step north. A circle of 1 km has a
+// radius of 89,932 steps and reaches latitude 60.009, so the map's scale is 0.4998. A point
+// 120,000 steps east and 70,000 north is at least √(59,976² + 70,000²) = 92,180 steps
+// away, and is ruled out.
+//
+// Unless their names say metres, all lengths here are in steps north.
 type circle struct {
-	x, y   float64 // the centre in steps, not rounded
-	cos    float64 // of its latitude
-	meters float64 // the radius
-	reach  float64 // the radius in steps north
-	scale  float64 // a step east on the map; 0 across a pole or the antimeridian
-	lo, hi spot    // the corners of a rectangle around the circle
+	x, y   float64 // the centre, not rounded to the grid
+	cosLat float64 // the cosine of the centre's latitude
+	radius float64
+	// scale is the length of a step east on the map. It is 0 if the circle crosses a pole
+	// or the antimeridian, which no flat map can show. Then only latitude counts.
+	scale float64
+	// The corners of the circle's bounding box.
+	southWest, northEast coord
 }
-
-const (
-	halfStep      = radiansPerStep / 2
-	metersPerStep = radiansPerStep * geo.EarthRadius
-)
 
 func newCircle(center geo.Point) circle {
 	y := center.Lat * stepsPerDegree
-	return circle{x: center.Lng * stepsPerDegree, y: y, cos: max(math.Cos(y*radiansPerStep), 0)}
+	return circle{x: center.Lng * stepsPerDegree, y: y, cosLat: max(math.Cos(y*radiansPerStep), 0)}
 }
 
-// fit sets the radius.
-func (c *circle) fit(meters float64) {
-	c.meters, c.reach = meters, min(meters/metersPerStep, maxX)*(1+1e-7)+1e-3
-	c.lo = spot{-maxX, int32(max(c.y-c.reach-1, -maxY))}
-	c.hi = spot{maxX, int32(min(c.y+c.reach+1, maxY))}
-	c.scale = c.cos - c.reach*radiansPerStep // a cosine falls no faster than its angle grows
-	if dx := c.reach/c.scale + 1; c.scale > 0 && math.Abs(c.x)+dx < maxX {
-		c.lo.x, c.hi.x = int32(c.x-dx), int32(c.x+dx)
-	} else {
+// setRadius sets the radius, and with it the map's scale and the bounding box.
+func (c *circle) setRadius(meters float64) {
+	// Nothing is farther than 180 degrees. The padding is more than rounding can take away.
+	c.radius = min(meters/metersPerStep, maxX)*(1+1e-7) + 1e-3
+	c.southWest.y = int32(max(c.y-c.radius-1, -maxY))
+	c.northEast.y = int32(min(c.y+c.radius+1, maxY))
+
+	// A cosine falls no faster than its angle grows, so this is at most the cosine of any
+	// latitude in the circle.
+	c.scale = c.cosLat - c.radius*radiansPerStep
+	halfWidth := c.radius/c.scale + 1
+	if c.scale <= 0 || math.Abs(c.x)+halfWidth >= maxX { // across a pole or the antimeridian
 		c.scale = 0
+		c.southWest.x, c.northEast.x = -maxX, maxX
+		return
 	}
+	c.southWest.x = int32(c.x - halfWidth)
+	c.northEast.x = int32(c.x + halfWidth)
 }
 
-// batch is the most spots that sift takes at once.
-const batch = 64
+// inside reports whether the whole circle is in the cell.
+func (c *circle) inside(cl cell) bool { return cl.contains(c.southWest) && cl.contains(c.northEast) }
 
-// sift returns the indexes of the spots that are within reach on the map.
-//
-// Which those are is too random for a processor to predict, so there is no
-// branch: every index is written, and a sign bit decides whether it is kept.
-func (c *circle) sift(kept *[batch]uint8, spots []spot) []uint8 {
-	x, y, scale, reach2 := c.x, c.y, c.scale, c.reach*c.reach
-	n := uint64(0)
-	for i, s := range spots {
-		dx, dy := (float64(s.x)-x)*scale, float64(s.y)-y
-		kept[n%batch] = uint8(i)
-		n += math.Float64bits(dx*dx+dy*dy-reach2) >> 63
+// minDistances sets, for each quarter of a cell, the square of a lower bound on the distance
+// from the centre to any of its points in the circle. The literature on nearest-neighbour
+// search calls this bound MINDIST. It returns the nearest quarter.
+func (c *circle) minDistances(squared *[4]float64, cl cell, minCosLat float64) quadrant {
+	// If the map shrinks distances by over 5%, it rules out too little.
+	if c.scale <= 0.95*c.cosLat {
+		return c.minDistancesOnSphere(squared, cl, minCosLat)
 	}
-	return kept[:n]
+	// The centre, counted from the cell's corner.
+	x := int64(c.x) - int64(cl.corner.x)
+	y := int64(c.y) - int64(cl.corner.y)
+	half := cl.side() / 2
+
+	// The distance to each half of the cell, along one axis.
+	toWest := c.scale * distanceToRange(x, half)
+	toEast := c.scale * distanceToRange(x-half, half)
+	toSouth := distanceToRange(y, half)
+	toNorth := distanceToRange(y-half, half)
+
+	squared[southWest] = toSouth*toSouth + toWest*toWest
+	squared[southEast] = toSouth*toSouth + toEast*toEast
+	squared[northWest] = toNorth*toNorth + toWest*toWest
+	squared[northEast] = toNorth*toNorth + toEast*toEast
+	return oneIf(x >= half) + 2*oneIf(y >= half)
 }
 
-// holding returns the radius that should hold about want points, if they lie
-// as thickly around the centre as the count in d do.
-func (c *circle) holding(want, count int, d cell) float64 {
-	return (float64(d.span()) + 1) * metersPerStep * math.Sqrt(c.cos*float64(want)/(math.Pi*float64(count)))
-}
+// distanceToRange returns how far v is from the steps 0 to length-1, less one step because
+// v was rounded.
+func distanceToRange(v, length int64) float64 { return float64(max(-1-v, v-length, 0)) }
 
-func (c *circle) inside(d cell) bool { return d.contains(c.lo) && d.contains(c.hi) }
-
-// gaps gives each quarter of d a squared distance in steps that none of its spots
-// in the circle is nearer than, and returns the nearest quarter. No latitude in d
-// may have a cosine under minCos.
-func (c *circle) gaps(gaps *[4]float64, d cell, minCos float64) (nearest uint32) {
-	if c.scale <= 0.95*c.cos { // the map is too coarse
-		for q := range uint32(4) {
-			if gaps[q] = c.sphereGap(d.quarter(q), minCos); gaps[q] < gaps[nearest] {
-				nearest = q
-			}
-		}
-		return nearest
+// oneIf turns a condition into a number. The compiler does so without a branch.
+func oneIf(condition bool) uint32 {
+	if condition {
+		return 1
 	}
-	half := int64(d.span()/2) + 1
-	x, y := int64(c.x)-int64(d.corner.x), int64(c.y)-int64(d.corner.y)
-	west, east := c.scale*outside(x, half), c.scale*outside(x-half, half)
-	south, north := outside(y, half), outside(y-half, half)
-	west, east, south, north = west*west, east*east, south*south, north*north
-	gaps[0], gaps[1], gaps[2], gaps[3] = south+west, south+east, north+west, north+east
-	return uint32(uint64(half-1-x)>>63 | uint64(half-1-y)>>63<<1)
-}
-
-// outside returns how far x is from the steps 0 to side-1, less one step because
-// x was rounded.
-func outside(x, side int64) float64 { return float64(max(-1-x, x-side, 0)) }
-
-// sphereGap is the gap to d for any circle, across poles and the antimeridian
-// too. It takes the least value of each factor in the haversine of the distance,
-//
-//	sin²(Δlat/2) + cos(lat₁)·cos(lat₂)·sin²(Δlng/2).
-func (c *circle) sphereGap(d cell, minCos float64) float64 {
-	last := d.last()
-	west, east := float64(d.corner.x)-c.x, c.x-float64(last.x)
-	dx := min(max(west, east), 2*maxX+min(west, east)) // either way round the Earth
-	dy := max(float64(d.corner.y)-c.y, c.y-float64(last.y))
-	a, b := math.Sin(max(dy, 0)*halfStep), math.Sin(max(dx, 0)*halfStep)
-	gap := math.Asin(math.Sqrt(min(a*a+c.cos*minCos*b*b, 1))) / halfStep
-	return gap * gap
+	return 0
 }

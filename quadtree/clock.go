@@ -8,23 +8,22 @@ import (
 	"github.com/gathuni/gathuni/internal/ping"
 )
 
-// millis returns at in Unix milliseconds, and false if it is too far ahead.
+// tooFarAhead reports whether a time, in Unix milliseconds, is over geo.MaxAhead from now.
 //
-// Reading the clock would be a large part of a move. But a time that was not
-// too far ahead at the last reading is not too far ahead now, so the clock is
-// read only for times past that horizon: about once a minute. If the machine's
-// clock is set back, the horizon follows at the next sweep.
-func (t *Tree[ID]) millis(at time.Time) (ms int64, ok bool) {
-	ms = ping.Millis(at)
-	return ms, ms < t.horizon.Load() || ms <= t.setHorizon(time.Now()).UnixMilli()
+// Reading the clock would be a large part of a move, so the tree caches the latest time
+// that the last reading allowed. A reading at 12:00:00 allows times up to 12:01:00. No
+// ping needs the clock again until one is later than that, about a minute on. If the
+// machine's clock is set back, the cached time follows at the next sweep.
+func (t *Tree[ID]) tooFarAhead(at int64) bool {
+	return at > t.latestAllowed.Load() && at > t.refreshLatestAllowed(time.Now())
 }
 
-func (t *Tree[ID]) setHorizon(now time.Time) time.Time {
-	horizon := now.Add(geo.MaxAhead).Round(0) // wall time, as stamps are
-	if ms := horizon.UnixMilli(); ms != t.horizon.Load() {
-		t.horizon.Store(ms)
+func (t *Tree[ID]) refreshLatestAllowed(now time.Time) int64 {
+	latest := now.Add(geo.MaxAhead).UnixMilli()
+	if latest != t.latestAllowed.Load() { // a write makes every other core reload the cache line
+		t.latestAllowed.Store(latest)
 	}
-	return horizon
+	return latest
 }
 
 // cutoff returns the oldest time that has not expired. It reads the clock only
@@ -33,12 +32,5 @@ func (t *Tree[ID]) cutoff() int64 {
 	if t.ttl == 0 {
 		return math.MinInt64
 	}
-	return t.cutoffAt(time.Now())
-}
-
-func (t *Tree[ID]) cutoffAt(now time.Time) int64 {
-	if t.ttl == 0 {
-		return math.MinInt64
-	}
-	return now.Add(-t.ttl).UnixMilli()
+	return ping.Cutoff(time.Now(), t.ttl)
 }

@@ -8,9 +8,11 @@
 // find everything in an area, [Tree.Nearby] yields hits until you stop, and
 // [Tree.Leaves] shows the cells. Points, hits and errors are those of package geo.
 //
-// To read the code, start with tree.go and search.go. Then node.go and shape.go
-// have the leaves, circle.go the geometry, and gate.go the reason that queries
-// are right while points move.
+// To read the code, start with tree.go. Then cell.go and node.go have the tree's
+// parts, move.go and split.go its changes, and search.go and circle.go the search.
+// optimistic.go is the reason that queries are right while points move, and
+// shard.go and sweep.go track ids and expire them. search_guess.go,
+// search_batch.go and clock.go only make things faster.
 //
 // # Guarantees
 //
@@ -19,7 +21,7 @@
 //     floating-point rounding are ties, and ties fall either way.
 //   - Set and Remove are atomic. Whatever order they arrive in, the one with
 //     the newest time decides.
-//   - A query never returns an id twice. It weighs every id that is in the tree
+//   - A query never returns an id twice. It considers every id that is in the tree
 //     from its start to its end, moving or not, at one position that the id held
 //     meanwhile. So it never misses a still point, nor a moving one that would
 //     be a hit at each of its positions. An id added or removed meanwhile may or
@@ -33,7 +35,7 @@
 // leaves its own. A query reads the leaves that touch its answer, including any
 // points there that are filtered out or expired. One for up to 32 hits first
 // tries up to two small circles, sized by the crowd at its centre. Any number of
-// points may share one spot: each is set, moved and removed in constant time on
+// points may share one position: each is set, moved and removed in constant time on
 // average, and a query stops reading them once it has enough.
 //
 // Queries other than Nearby allocate nothing if dst has room. A point
@@ -41,10 +43,10 @@
 //
 // Each leaf has its own lock, so locks are finest where points are densest. A
 // query starts again if a point enters or leaves a leaf under it. On its third
-// try it holds up those moves, inserts, removals and other third tries until it
+// attempt it holds up those moves, inserts, removals and other third attempts until it
 // is done; [Stats] counts how often.
 //
-// # Limits
+// # Bounds
 //
 // Positions are rounded to 1e-7 degree, about a centimetre, and times are
 // truncated to the millisecond. A tree holds [geo.DefaultMaxPoints] points

@@ -5,28 +5,28 @@ import (
 	"sync/atomic"
 )
 
-// A node is a cell with either four kids or, as a leaf, its own points.
+// A node is a cell with either four children or, as a leaf, its own points.
 //
-// It fills two cache lines on 64-bit machines. The first is all that a walk
-// down the tree reads, and searches and moves within a leaf never write it, so
-// every core keeps a copy. The lock is in the second.
+// It fills two cache lines on 64-bit machines. The first is all that a walk down the tree
+// reads, and searches and moves within a leaf never write it, so every core keeps a copy.
+// The lock is in the second.
 type node[ID comparable] struct {
-	kids   atomic.Pointer[[4]node[ID]] // nil in a leaf; changes under mu
-	parent *node[ID]
-	corner spot
-	level  uint8
-	size   atomic.Int32 // len(spots), for those who do not hold mu
-	minCos float64
-	// entries[i] is at spots[i]. They are apart so that a search reads eight
-	// positions to a cache line, and ids only for the few that it keeps.
+	children  atomic.Pointer[[4]node[ID]] // by quadrant; nil in a leaf; changes under mu
+	parent    *node[ID]
+	corner    coord
+	level     uint8
+	size      atomic.Int32 // len(coords), for those who do not hold mu
+	minCosLat float64      // of its cell
+	// entries[i] is the point at coords[i]. They are separate slices so that a search reads
+	// eight positions from each cache line, and ids only for the few that it keeps.
 	entries []entry[ID]
 
-	mu    sync.RWMutex
-	spots []spot
-	// slots gives each id's index in a pile: a leaf that is over capacity
-	// because it is a single spot and cannot split. It is nil in other leaves.
-	slots map[ID]int
-	stamp uint64 // see gate
+	mu     sync.RWMutex
+	coords []coord
+	// indexByID is nil except in a leaf of level 0 that is over capacity. Such a leaf
+	// cannot split and may hold any number of points, too many to scan for an id.
+	indexByID map[ID]int
+	version   uint64 // see optimistic.go
 }
 
 type entry[ID comparable] struct {
@@ -35,96 +35,105 @@ type entry[ID comparable] struct {
 }
 
 func (n *node[ID]) init(c cell, parent *node[ID]) {
-	n.corner, n.level, n.minCos, n.parent = c.corner, c.level, c.minCos(), parent
+	n.parent = parent
+	n.corner = c.corner
+	n.level = c.level
+	n.minCosLat = c.minCosLat()
 }
 
 func (n *node[ID]) cell() cell { return cell{n.corner, n.level} }
 
-// leafAt walks down from n, without locks, to the leaf that covers s. The leaf
+// leafAt walks down from n, without locks, to the leaf that covers c. The leaf
 // may split or merge before the caller locks it.
-func (n *node[ID]) leafAt(s spot) *node[ID] {
+func (n *node[ID]) leafAt(c coord) *node[ID] {
 	for level := n.level; ; level-- {
-		kids := n.kids.Load()
-		if kids == nil {
+		children := n.children.Load()
+		if children == nil {
 			return n
 		}
-		n = &kids[s.quadrant(level)]
+		n = &children[c.quadrant(level)]
 	}
 }
 
 // lockIfLeaf locks n and returns true if it is still a leaf of the tree.
 func (n *node[ID]) lockIfLeaf() bool {
 	n.mu.Lock()
-	if n.kids.Load() == nil && n.stamp != merged {
+	if n.children.Load() == nil && n.version != mergedVersion {
 		return true
 	}
 	n.mu.Unlock()
 	return false
 }
 
-// find returns the index of id, which must be in this leaf at s. It and the
-// methods below need mu.
-func (n *node[ID]) find(id ID, s spot) int {
-	if n.slots != nil {
-		return n.slots[id]
+// The methods below are for a leaf whose lock the caller holds.
+
+// find returns the index of id, which must be in this leaf at c.
+func (n *node[ID]) find(id ID, c coord) int {
+	if n.indexByID != nil {
+		return n.indexByID[id]
 	}
 	i := 0
-	for n.spots[i] != s || n.entries[i].id != id {
+	for n.coords[i] != c || n.entries[i].id != id {
 		i++
 	}
 	return i
 }
 
-func (n *node[ID]) add(s spot, e entry[ID]) {
-	size := len(n.spots)
-	if size == cap(n.spots) {
-		n.resize(size)
+func (n *node[ID]) add(c coord, e entry[ID]) {
+	size := len(n.coords)
+	if size == cap(n.coords) {
+		n.reallocate(size)
 	}
-	if n.slots != nil {
-		n.slots[e.id] = size
+	if n.indexByID != nil {
+		n.indexByID[e.id] = size
 	}
-	n.spots, n.entries = append(n.spots, s), append(n.entries, e)
+	n.coords = append(n.coords, c)
+	n.entries = append(n.entries, e)
 	n.size.Store(int32(size + 1))
 }
 
-// take removes the point at index i by moving the last one over it.
-func (n *node[ID]) take(i int) {
-	last := len(n.spots) - 1
-	if n.slots != nil {
-		n.slots[n.entries[last].id] = i
-		delete(n.slots, n.entries[i].id)
+// removeAt removes the point at index i by moving the last one over it.
+func (n *node[ID]) removeAt(i int) {
+	last := len(n.coords) - 1
+	if n.indexByID != nil {
+		n.indexByID[n.entries[last].id] = i
+		delete(n.indexByID, n.entries[i].id)
 	}
-	n.spots[i], n.entries[i] = n.spots[last], n.entries[last]
+	n.coords[i] = n.coords[last]
+	n.entries[i] = n.entries[last]
 	n.entries[last] = entry[ID]{} // the id may hold a pointer
-	n.spots, n.entries = n.spots[:last], n.entries[:last]
+	n.coords = n.coords[:last]
+	n.entries = n.entries[:last]
 	n.size.Store(int32(last))
-	if cap(n.spots)-last > 5*spare(last)/2 {
-		n.resize(last)
-		if n.slots != nil {
-			n.index() // a map never shrinks by itself
+
+	unused := cap(n.coords) - last
+	if unused > 5*headroom(last)/2 {
+		n.reallocate(last)
+		if n.indexByID != nil {
+			n.buildIndex() // a map never shrinks by itself
 		}
 	}
 }
 
-// spare is the room that a leaf leaves for growth. Doubling, as append does,
-// would leave a third of all leaf memory unused.
-func spare(size int) int { return size/8 + 4 }
+// headroom is the space that a leaf of this size keeps for growth. Doubling, as append
+// does, would leave a third of all leaf memory unused.
+func headroom(size int) int { return size/8 + 4 }
 
-// resize makes room for size points and a few more.
-func (n *node[ID]) resize(size int) {
-	room := size + spare(size)
-	n.spots = append(make([]spot, 0, room), n.spots...)
-	n.entries = append(make([]entry[ID], 0, room), n.entries...)
+// reallocate moves the points to slices with space for size points and some headroom.
+func (n *node[ID]) reallocate(size int) {
+	capacity := size + headroom(size)
+	n.coords = append(make([]coord, 0, capacity), n.coords...)
+	n.entries = append(make([]entry[ID], 0, capacity), n.entries...)
 }
 
-func (n *node[ID]) index() {
-	n.slots = make(map[ID]int, len(n.entries))
+func (n *node[ID]) buildIndex() {
+	n.indexByID = make(map[ID]int, len(n.entries))
 	for i, e := range n.entries {
-		n.slots[e.id] = i
+		n.indexByID[e.id] = i
 	}
 }
 
-func (n *node[ID]) empty() {
-	n.spots, n.entries, n.slots = nil, nil, nil
+func (n *node[ID]) clear() {
+	n.coords, n.entries, n.indexByID = nil, nil, nil
 	n.size.Store(0)
 }

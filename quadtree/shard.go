@@ -9,37 +9,33 @@ import (
 	"github.com/gathuni/gathuni/geo"
 )
 
-const shardCount = 256
+const (
+	shardCount            = 256
+	maxTombstonesPerShard = geo.MaxRemovals / shardCount
+)
 
-// shardRemovals is one shard's share of geo.MaxRemovals. Tests lower it.
-var shardRemovals = geo.MaxRemovals / shardCount
-
-// A shard knows where some of the ids are. Its lock is held for the whole of a
-// Set or Remove, which makes each atomic for its id.
+// A shard is one part of the map from ids to positions. Its lock is held for the whole of
+// a Set or Remove, which makes each atomic for its id.
 //
-// It records an id's spot, not its leaf. The leaf is a short walk from the
-// root, and splits and merges then have no shard to tell.
+// It records an id's coord, not its leaf. The leaf is a short walk from the root, and
+// splits and merges then have no shard to update.
 type shard[ID comparable] struct {
-	mu       sync.Mutex
-	spots    map[ID]spot
-	removals map[ID]removal // no id is in both maps
-	oldest   atomic.Int64   // no point here has an older time
-	sweepAt  int            // the size that triggers the next sweep
-	peak     int            // the largest size since the maps were made
-	_        [16]byte       // fills the cache line
+	mu         sync.Mutex
+	coords     map[ID]coord
+	tombstones map[ID]tombstone // no id is in both maps
+	oldest     atomic.Int64     // no point here has an older time
+	sweepSize  int              // the size that triggers the next sweep
+	peakSize   int              // the largest size since the maps were made
+	_          [16]byte         // fills the cache line
 }
 
-type removal struct {
-	at    int64 // the id's last time
-	until int64 // when to forget, by the tree's clock
+// A tombstone is the memory of a Remove. Its times are Unix milliseconds.
+type tombstone struct {
+	at        int64 // a Set must be newer than this
+	expiresAt int64 // when to forget the tombstone, by the tree's clock
 }
 
-func (sh *shard[ID]) size() int { return len(sh.spots) + len(sh.removals) }
-
-// isNaN reports whether a map could never find id again.
-func isNaN[ID comparable](id ID) bool {
-	return id != id //nolint:staticcheck // true of an id that holds a NaN
-}
+func (sh *shard[ID]) size() int { return len(sh.coords) + len(sh.tombstones) }
 
 // lockShard returns the shard of id, locked.
 func (t *Tree[ID]) lockShard(id ID) *shard[ID] {
@@ -48,26 +44,27 @@ func (t *Tree[ID]) lockShard(id ID) *shard[ID] {
 	return sh
 }
 
-// admit adds an id that the tree does not hold.
-func (t *Tree[ID]) admit(sh *shard[ID], s spot, e entry[ID]) error {
-	if r, ok := sh.removals[e.id]; ok && e.at <= r.at && time.Now().UnixMilli() <= r.until {
+// insert adds an id that the tree does not hold.
+func (t *Tree[ID]) insert(sh *shard[ID], c coord, e entry[ID]) error {
+	tomb, wasRemoved := sh.tombstones[e.id]
+	if wasRemoved && e.at <= tomb.at && time.Now().UnixMilli() <= tomb.expiresAt {
 		return geo.ErrStale
 	}
-	if !t.reserve() {
+	if !t.reservePoint() {
 		return geo.ErrFull
 	}
 	t.beforeGrowing(sh)
-	if len(sh.spots) == 0 || e.at < sh.oldest.Load() {
+	if len(sh.coords) == 0 || e.at < sh.oldest.Load() {
 		sh.oldest.Store(e.at)
 	}
-	delete(sh.removals, e.id)
-	sh.spots[e.id] = s
-	t.insert(s, e)
+	delete(sh.tombstones, e.id)
+	sh.coords[e.id] = c
+	t.addToLeaf(c, e)
 	return nil
 }
 
-// reserve counts one more point, unless the tree is full.
-func (t *Tree[ID]) reserve() bool {
+// reservePoint counts one more point, unless the tree is full.
+func (t *Tree[ID]) reservePoint() bool {
 	for {
 		n := t.points.Load()
 		if n >= t.maxPoints {
@@ -79,26 +76,26 @@ func (t *Tree[ID]) reserve() bool {
 	}
 }
 
-// drop deletes id, which is at s.
-func (t *Tree[ID]) drop(sh *shard[ID], id ID, s spot) {
-	t.extract(id, s)
-	delete(sh.spots, id)
+// delete removes id, which is at c.
+func (t *Tree[ID]) delete(sh *shard[ID], id ID, c coord) {
+	t.removeFromLeaf(id, c)
+	delete(sh.coords, id)
 	t.points.Add(-1)
 }
 
-// noteRemoval makes id refuse times up to at for a while. A shard that
-// holds its share of geo.MaxRemovals forgets another removal early.
-func (t *Tree[ID]) noteRemoval(sh *shard[ID], id ID, at int64, now time.Time) {
+// addTombstone makes id refuse times up to at for a while. A shard that holds its share
+// of geo.MaxRemovals forgets some other tombstone early.
+func (t *Tree[ID]) addTombstone(sh *shard[ID], id ID, at int64, now time.Time) {
 	t.beforeGrowing(sh)
-	r, known := sh.removals[id]
-	if known && now.UnixMilli() <= r.until {
-		at = max(at, r.at)
+	old, exists := sh.tombstones[id]
+	if exists && now.UnixMilli() <= old.expiresAt {
+		at = max(at, old.at)
 	}
-	if !known && len(sh.removals) >= shardRemovals {
-		for other := range sh.removals {
-			delete(sh.removals, other)
+	if !exists && len(sh.tombstones) >= maxTombstonesPerShard {
+		for other := range sh.tombstones {
+			delete(sh.tombstones, other)
 			break
 		}
 	}
-	sh.removals[id] = removal{at, now.Add(t.remember).UnixMilli()}
+	sh.tombstones[id] = tombstone{at: at, expiresAt: now.Add(t.rememberRemovals).UnixMilli()}
 }

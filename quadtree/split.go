@@ -1,134 +1,62 @@
 package quadtree
 
-// This file changes which leaf holds a point, and the shape of the tree. Locks
-// are always taken in one order: an id's shard, the gate, then nodes by
-// cell.before.
-
-// lockLeaf returns the leaf that covers s, locked.
-func (t *Tree[ID]) lockLeaf(s spot) *node[ID] {
-	for {
-		if n := t.root.leafAt(s); n.lockIfLeaf() {
-			return n
-		}
-	}
-}
-
-// lockLeaves returns the leaves that cover a and b, locked. They may be one.
-func (t *Tree[ID]) lockLeaves(a, b spot) (leafA, leafB *node[ID]) {
-	for {
-		leafA, leafB = t.root.leafAt(a), t.root.leafAt(b)
-		first, second := leafA, leafB
-		if second.cell().before(first.cell()) {
-			first, second = second, first
-		}
-		if !first.lockIfLeaf() {
-			continue
-		}
-		if first == second || second.lockIfLeaf() {
-			return leafA, leafB
-		}
-		first.mu.Unlock()
-	}
-}
-
-// insert adds a point that is not in the tree.
-func (t *Tree[ID]) insert(s spot, e entry[ID]) {
-	t.gate.RLock()
-	defer t.gate.RUnlock()
-	n := t.lockLeaf(s)
-	n.stamp = t.gate.next()
-	n.add(s, e)
-	t.split(n)
-	n.mu.Unlock()
-}
-
-// cross moves a point between two leaves while holding both, so that it is
-// never seen in neither or in both.
-func (t *Tree[ID]) cross(from, to spot, e entry[ID]) {
-	t.gate.RLock()
-	defer t.gate.RUnlock()
-	src, dst := t.lockLeaves(from, to)
-	stamp := t.gate.next()
-	src.stamp, dst.stamp = stamp, stamp
-	src.take(src.find(e.id, from))
-	dst.add(to, e)
-	if src != dst {
-		src.mu.Unlock()
-	}
-	t.split(dst)
-	dst.mu.Unlock()
-	t.mergeAbove(src)
-}
-
-// extract takes id, which is at s, out of the tree.
-func (t *Tree[ID]) extract(id ID, s spot) {
-	t.gate.RLock()
-	defer t.gate.RUnlock()
-	n := t.lockLeaf(s)
-	n.take(n.find(id, s))
-	n.mu.Unlock()
-	t.mergeAbove(n)
-}
-
-// timeOf returns the time of id, which is at s.
-func (t *Tree[ID]) timeOf(id ID, s spot) int64 {
-	n := t.lockLeaf(s)
-	defer n.mu.Unlock()
-	return n.entries[n.find(id, s)].at
-}
-
-// split divides the locked leaf n until no part of it is over capacity. A
-// single spot cannot be divided, and becomes a pile.
+// split divides the locked leaf n until no part of it is over capacity. A leaf of
+// level 0 cannot be divided, so it indexes its points instead.
 func (t *Tree[ID]) split(n *node[ID]) {
-	if len(n.spots) <= t.capacity {
+	if len(n.coords) <= t.capacity {
 		return
 	}
 	if n.level == 0 {
-		if n.slots == nil {
-			n.index()
+		if n.indexByID == nil {
+			n.buildIndex()
 		}
 		return
 	}
 	var sizes [4]int
-	for _, s := range n.spots {
-		sizes[s.quadrant(n.level)]++
+	for _, c := range n.coords {
+		sizes[c.quadrant(n.level)]++
 	}
-	kids := new([4]node[ID])
-	for q := range kids {
-		kids[q].init(n.cell().quarter(uint32(q)), n)
-		kids[q].stamp = n.stamp
+	children := new([4]node[ID])
+	for q := range quadrant(4) {
+		child := &children[q]
+		child.init(n.cell().quarter(q), n)
+		child.version = n.version
 		if sizes[q] > 0 {
-			kids[q].resize(sizes[q])
+			child.reallocate(sizes[q])
 		}
 	}
-	for i, s := range n.spots {
-		kids[s.quadrant(n.level)].add(s, n.entries[i])
+	for i, c := range n.coords {
+		children[c.quadrant(n.level)].add(c, n.entries[i])
 	}
-	for q := range kids {
-		t.split(&kids[q]) // no lock: nobody else can reach the kids yet
+	for q := range children {
+		t.split(&children[q]) // no lock: nobody else can reach the children yet
 	}
-	n.kids.Store(kids)
-	n.empty()
+	n.children.Store(children)
+	n.clear()
 	t.splits.Add(1)
 }
 
-// mergeAbove merges the ancestors of n, from the lowest, while they are sparse.
-func (t *Tree[ID]) mergeAbove(n *node[ID]) {
-	for n = n.parent; n != nil && t.sparse(n.kids.Load()) && t.merge(n); {
-		n = n.parent
+// mergeAbove merges the ancestors of a leaf, from the lowest, while they are sparse.
+func (t *Tree[ID]) mergeAbove(leaf *node[ID]) {
+	for n := leaf.parent; n != nil; n = n.parent {
+		// The first check takes no lock, and nearly always says no.
+		if !t.sparse(n.children.Load()) || !t.merge(n) {
+			return
+		}
 	}
 }
 
-// sparse reports whether kids are four leaves that would together fill at most
-// half of one. The gap to a split, at a whole one, keeps a point that goes to
-// and fro from reshaping the tree each time.
-func (t *Tree[ID]) sparse(kids *[4]node[ID]) bool {
-	if kids == nil {
+// sparse reports whether children are four leaves that would together fill at most half
+// of one. Merging at half and splitting at full is hysteresis: it keeps a point that goes
+// to and fro from reshaping the tree each time.
+func (t *Tree[ID]) sparse(children *[4]node[ID]) bool {
+	if children == nil {
 		return false
 	}
-	room := t.capacity / 2
-	for q := range kids {
-		if room -= int(kids[q].size.Load()); room < 0 || kids[q].kids.Load() != nil {
+	total := 0
+	for q := range children {
+		total += int(children[q].size.Load())
+		if total > t.capacity/2 || children[q].children.Load() != nil {
 			return false
 		}
 	}
@@ -139,28 +67,29 @@ func (t *Tree[ID]) sparse(kids *[4]node[ID]) bool {
 func (t *Tree[ID]) merge(n *node[ID]) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	kids := n.kids.Load()
-	if kids == nil {
+	children := n.children.Load()
+	if children == nil {
 		return false
 	}
 	size := 0
-	for q := range kids {
-		kids[q].mu.Lock()
-		defer kids[q].mu.Unlock()
-		size += len(kids[q].spots)
+	for q := range children {
+		children[q].mu.Lock()
+		defer children[q].mu.Unlock()
+		size += len(children[q].coords)
 	}
-	if !t.sparse(kids) {
+	if !t.sparse(children) {
 		return false
 	}
-	n.resize(size)
-	for q := range kids {
-		kid := &kids[q]
-		for i, s := range kid.spots {
-			n.add(s, kid.entries[i])
+	n.reallocate(size)
+	for q := range children {
+		child := &children[q]
+		for i, c := range child.coords {
+			n.add(c, child.entries[i])
 		}
-		n.stamp, kid.stamp = max(n.stamp, kid.stamp), merged
+		n.version = max(n.version, child.version)
+		child.version = mergedVersion
 	}
-	n.kids.Store(nil)
+	n.children.Store(nil)
 	t.merges.Add(1)
 	return true
 }

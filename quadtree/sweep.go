@@ -5,41 +5,45 @@ import (
 	"maps"
 	"math"
 	"time"
+
+	"github.com/gathuni/gathuni/internal/background"
+	"github.com/gathuni/gathuni/internal/ping"
 )
 
 // Run frees expired points and old removals until ctx ends, and then returns
 // nil. No answer depends on it. Without it, memory is freed as new ids arrive,
 // so it stays bounded but is not given back by a tree that has gone quiet.
 func (t *Tree[ID]) Run(ctx context.Context) error {
-	period := min(t.remember, time.Minute)
+	shortestTTL := min(t.rememberRemovals, time.Minute)
 	if t.ttl > 0 {
-		period = min(period, t.ttl)
+		shortestTTL = min(shortestTTL, t.ttl)
 	}
-	ticker := time.NewTicker(max(period/2, 100*time.Millisecond))
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-ticker.C:
+	background.Loop{Work: t.sweepAll, Interval: max(shortestTTL/2, 100*time.Millisecond)}.Run(ctx)
+	return nil
+}
+
+func (t *Tree[ID]) sweepAll(ctx context.Context) error {
+	for i := range t.shards {
+		if err := ctx.Err(); err != nil {
+			return err
 		}
-		for i := 0; i < shardCount && ctx.Err() == nil; i++ {
-			sh := &t.shards[i]
-			sh.mu.Lock()
-			t.sweep(sh)
-			sh.mu.Unlock()
-		}
+		sh := &t.shards[i]
+		sh.mu.Lock()
+		t.sweep(sh)
+		sh.mu.Unlock()
 	}
+	return nil
 }
 
 // beforeGrowing readies a locked shard for one more id. It sweeps each time the
-// shard has grown by half, which costs a constant amount for each id.
+// shard has grown by half, which is an amortized constant cost for each id.
 func (t *Tree[ID]) beforeGrowing(sh *shard[ID]) {
-	if sh.spots == nil {
-		sh.spots, sh.removals = map[ID]spot{}, map[ID]removal{}
+	if sh.coords == nil {
+		sh.coords = map[ID]coord{}
+		sh.tombstones = map[ID]tombstone{}
 	}
-	sh.peak = max(sh.peak, sh.size())
-	if sh.size() > sh.sweepAt {
+	sh.peakSize = max(sh.peakSize, sh.size())
+	if sh.size() > sh.sweepSize {
 		t.sweep(sh)
 	}
 }
@@ -47,15 +51,18 @@ func (t *Tree[ID]) beforeGrowing(sh *shard[ID]) {
 // sweep frees what a locked shard no longer needs.
 func (t *Tree[ID]) sweep(sh *shard[ID]) {
 	now := time.Now()
-	t.setHorizon(now)
-	t.expire(sh, t.cutoffAt(now))
-	ms := now.UnixMilli()
-	maps.DeleteFunc(sh.removals, func(_ ID, r removal) bool { return r.until < ms })
+	t.refreshLatestAllowed(now)
+	t.expire(sh, ping.Cutoff(now, t.ttl))
+	nowMillis := now.UnixMilli()
+	maps.DeleteFunc(sh.tombstones, func(_ ID, tomb tombstone) bool { return tomb.expiresAt < nowMillis })
+
 	size := sh.size()
-	if size < sh.peak/4 {
-		sh.spots, sh.removals, sh.peak = shrunk(sh.spots), shrunk(sh.removals), size
+	if size < sh.peakSize/4 {
+		sh.coords = shrunk(sh.coords)
+		sh.tombstones = shrunk(sh.tombstones)
+		sh.peakSize = size
 	}
-	sh.sweepAt = size + size/2 + 8
+	sh.sweepSize = size + size/2 + 8
 }
 
 // shrunk copies m into a map of just its size, which maps.Clone does not.
@@ -71,21 +78,25 @@ func (t *Tree[ID]) expire(sh *shard[ID], cutoff int64) bool {
 	if sh.oldest.Load() >= cutoff {
 		return false
 	}
-	before, oldest := len(sh.spots), int64(math.MaxInt64)
-	for id, s := range sh.spots {
-		if at := t.timeOf(id, s); at < cutoff {
-			t.drop(sh, id, s)
+	var freed uint64
+	oldest := int64(math.MaxInt64)
+	for id, c := range sh.coords {
+		at := t.timeOf(id, c)
+		if at < cutoff {
+			t.delete(sh, id, c)
+			freed++
 		} else {
 			oldest = min(oldest, at)
 		}
 	}
 	sh.oldest.Store(oldest)
-	t.expired.Add(uint64(before - len(sh.spots)))
-	return len(sh.spots) < before
+	t.expired.Add(freed)
+	return freed > 0
 }
 
-// expireIfDue is expire for a shard that is not locked.
-func (t *Tree[ID]) expireIfDue(sh *shard[ID], cutoff int64) bool {
+// lockAndExpire is expire for a shard that is not locked. It takes the lock only if a
+// point may have expired.
+func (t *Tree[ID]) lockAndExpire(sh *shard[ID], cutoff int64) bool {
 	if sh.oldest.Load() >= cutoff {
 		return false
 	}
@@ -101,7 +112,7 @@ func (t *Tree[ID]) makeRoom() bool {
 	}
 	cutoff := t.cutoff()
 	for i := range t.shards {
-		if t.expireIfDue(&t.shards[i], cutoff) {
+		if t.lockAndExpire(&t.shards[i], cutoff) {
 			return true
 		}
 	}

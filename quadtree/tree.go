@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gathuni/gathuni/geo"
+	"github.com/gathuni/gathuni/internal/ping"
 )
 
 const (
@@ -37,17 +38,18 @@ type Options struct {
 // with [New].
 type Tree[ID comparable] struct {
 	// Every call reads these, and they seldom or never change.
-	root          *node[ID]
-	shards        *[shardCount]shard[ID]
-	seed          maphash.Seed
-	capacity      int
-	maxPoints     int64
-	ttl, remember time.Duration
-	horizon       atomic.Int64 // see millis
+	root             *node[ID]
+	shards           *[shardCount]shard[ID]
+	seed             maphash.Seed
+	capacity         int
+	maxPoints        int64
+	ttl              time.Duration
+	rememberRemovals time.Duration
+	latestAllowed    atomic.Int64 // see tooFarAhead
 
 	_ [64]byte // keeps the busy fields below off their cache line
 
-	gate                    gate
+	versions                versions
 	points                  atomic.Int64
 	splits, merges, expired atomic.Uint64
 }
@@ -67,13 +69,13 @@ func New[ID comparable](opts *Options) (*Tree[ID], error) {
 		return nil, fmt.Errorf("%w: RememberRemovals %v is negative", geo.ErrInvalid, o.RememberRemovals)
 	}
 	t := &Tree[ID]{
-		root:      new(node[ID]),
-		shards:    new([shardCount]shard[ID]),
-		seed:      maphash.MakeSeed(),
-		capacity:  cmp.Or(o.Capacity, DefaultCapacity),
-		maxPoints: int64(cmp.Or(o.MaxPoints, geo.DefaultMaxPoints)),
-		ttl:       o.TTL,
-		remember:  cmp.Or(o.RememberRemovals, geo.DefaultRememberRemovals),
+		root:             new(node[ID]),
+		shards:           new([shardCount]shard[ID]),
+		seed:             maphash.MakeSeed(),
+		capacity:         cmp.Or(o.Capacity, DefaultCapacity),
+		maxPoints:        int64(cmp.Or(o.MaxPoints, geo.DefaultMaxPoints)),
+		ttl:              o.TTL,
+		rememberRemovals: cmp.Or(o.RememberRemovals, geo.DefaultRememberRemovals),
 	}
 	t.root.init(rootCell, nil)
 	return t, nil
@@ -87,46 +89,48 @@ func (t *Tree[ID]) Set(id ID, p geo.Point, at time.Time) error {
 	if err := p.Validate(); err != nil {
 		return err
 	}
-	if isNaN(id) {
-		return fmt.Errorf("%w: id is not equal to itself", geo.ErrInvalid)
+	if ping.IsNaN(id) {
+		return fmt.Errorf("%w: id %v does not equal itself", geo.ErrInvalid, id)
 	}
-	ms, ok := t.millis(at)
-	if !ok {
+	e := entry[ID]{id: id, at: ping.Millis(at)}
+	if t.tooFarAhead(e.at) {
 		return geo.ErrFuture
 	}
 	for {
-		err := t.set(spotAt(p), entry[ID]{id, ms})
+		err := t.set(coordOf(p), e)
 		if err != geo.ErrFull || !t.makeRoom() { //nolint:errorlint // set does not wrap it
 			return err
 		}
 	}
 }
 
-func (t *Tree[ID]) set(to spot, e entry[ID]) error {
+func (t *Tree[ID]) set(to coord, e entry[ID]) error {
 	sh := t.lockShard(e.id)
 	defer sh.mu.Unlock()
-	from, ok := sh.spots[e.id]
-	if !ok {
-		return t.admit(sh, to, e)
+	from, exists := sh.coords[e.id]
+	if !exists {
+		return t.insert(sh, to, e)
 	}
-	n := t.lockLeaf(from)
-	i := n.find(e.id, from)
-	switch {
-	case e.at <= n.entries[i].at:
-		expired := n.entries[i].at < t.cutoff()
-		n.mu.Unlock()
-		if expired {
-			return nil // as if it had been freed: the ping is accepted, and is itself expired
+
+	leaf := t.lockLeaf(from)
+	i := leaf.find(e.id, from)
+	last := leaf.entries[i].at
+	if e.at <= last {
+		leaf.mu.Unlock()
+		if last < t.cutoff() {
+			return nil // an expired point makes no ping stale, and this ping is expired too
 		}
 		return geo.ErrStale
-	case n.cell().contains(to):
-		n.spots[i], n.entries[i].at = to, e.at
-		n.mu.Unlock()
-	default:
-		n.mu.Unlock()
-		t.cross(from, to, e)
 	}
-	sh.spots[e.id] = to
+	if leaf.cell().contains(to) { // most moves stay in their leaf
+		leaf.coords[i] = to
+		leaf.entries[i].at = e.at
+		leaf.mu.Unlock()
+	} else {
+		leaf.mu.Unlock()
+		t.moveBetweenLeaves(from, to, e)
+	}
+	sh.coords[e.id] = to
 	return nil
 }
 
@@ -135,39 +139,45 @@ func (t *Tree[ID]) set(to spot, e entry[ID]) error {
 // Set that is no newer, for Options.RememberRemovals. A time over
 // [geo.MaxAhead] from now is taken as now, and always deletes.
 func (t *Tree[ID]) Remove(id ID, at time.Time) bool {
-	if isNaN(id) {
+	if ping.IsNaN(id) {
 		return false
 	}
 	now := time.Now()
-	ms, trusted := t.millis(at)
-	if !trusted {
-		ms = now.UnixMilli()
+	removedAt := ping.Millis(at)
+	wrongClock := t.tooFarAhead(removedAt)
+	if wrongClock {
+		removedAt = now.UnixMilli()
 	}
+
 	sh := t.lockShard(id)
 	defer sh.mu.Unlock()
-	s, found := sh.spots[id]
-	if found {
-		last := t.timeOf(id, s)
-		if trusted && last > ms {
-			return false
-		}
-		t.drop(sh, id, s)
-		ms, found = max(ms, last), last >= t.cutoffAt(now)
+	c, exists := sh.coords[id]
+	if !exists {
+		t.addTombstone(sh, id, removedAt, now)
+		return false
 	}
-	t.noteRemoval(sh, id, ms, now)
-	return found
+	last := t.timeOf(id, c)
+	if last > removedAt && !wrongClock {
+		return false
+	}
+	t.delete(sh, id, c)
+	t.addTombstone(sh, id, max(removedAt, last), now)
+	return last >= ping.Cutoff(now, t.ttl)
 }
 
 // Get returns the position of id, or false if it is absent, removed or expired.
 func (t *Tree[ID]) Get(id ID) (geo.Position, bool) {
 	sh := t.lockShard(id)
 	defer sh.mu.Unlock()
-	if s, ok := sh.spots[id]; ok {
-		if at := t.timeOf(id, s); at >= t.cutoff() {
-			return geo.Position{Point: s.point(), At: time.UnixMilli(at)}, true
-		}
+	c, exists := sh.coords[id]
+	if !exists {
+		return geo.Position{}, false
 	}
-	return geo.Position{}, false
+	at := t.timeOf(id, c)
+	if at < t.cutoff() {
+		return geo.Position{}, false
+	}
+	return geo.Position{Point: c.point(), At: time.UnixMilli(at)}, true
 }
 
 // Len returns the number of points. It first frees any that have expired, so
@@ -176,7 +186,7 @@ func (t *Tree[ID]) Len() int {
 	if t.ttl > 0 {
 		cutoff := t.cutoff()
 		for i := range t.shards {
-			t.expireIfDue(&t.shards[i], cutoff)
+			t.lockAndExpire(&t.shards[i], cutoff)
 		}
 	}
 	return int(t.points.Load())
@@ -199,14 +209,17 @@ type Stats struct {
 func (t *Tree[ID]) Stats() Stats {
 	points := t.Len() // first, as it may expire and merge
 	s := Stats{
-		Points: points,
-		Splits: t.splits.Load(), Merges: t.merges.Load(), Expired: t.expired.Load(),
-		Retries: t.gate.retries.Load(), Pauses: t.gate.pauses.Load(),
+		Points:  points,
+		Splits:  t.splits.Load(),
+		Merges:  t.merges.Load(),
+		Expired: t.expired.Load(),
+		Retries: t.versions.retries.Load(),
+		Pauses:  t.versions.pauses.Load(),
 	}
 	for i := range t.shards {
 		sh := &t.shards[i]
 		sh.mu.Lock()
-		s.Removals += len(sh.removals)
+		s.Removals += len(sh.tombstones)
 		sh.mu.Unlock()
 	}
 	return s
