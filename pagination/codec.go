@@ -2,21 +2,21 @@ package pagination
 
 import (
 	"cmp"
-	"encoding/base64"
 	"errors"
 	"fmt"
-	"reflect"
+
+	"github.com/gathuni/gathuni/internal/seal"
 )
 
-// Limits on cursors and secrets.
+// Bounds on cursors and secrets.
 const (
-	// MaxCursorBytes limits a cursor's text. It leaves room for about 3,000
-	// bytes of values, or 300 ids.
-	MaxCursorBytes = 4096
-	// MinSecretBytes is the shortest secret.
-	MinSecretBytes = 16
-	// MaxOldSecrets limits the secrets that are accepted beside the current one.
-	MaxOldSecrets = 8
+	// MaxCursorBytes is the length of the longest cursor, 4,096. It leaves room
+	// for about 3,000 bytes of values, or 300 ids.
+	MaxCursorBytes = seal.MaxTokenBytes
+	// MinSecretBytes is the length of the shortest secret, 16.
+	MinSecretBytes = seal.MinSecretBytes
+	// MaxOldSecrets is how many secrets are accepted beside the current one, 8.
+	MaxOldSecrets = seal.MaxOldSecrets
 )
 
 var (
@@ -30,8 +30,6 @@ var (
 	ErrLimit = fmt.Errorf("%w: bad limit", ErrInvalid)
 )
 
-var text = base64.RawURLEncoding.Strict()
-
 // CodecOptions configures a [Codec].
 type CodecOptions struct {
 	// OldSecrets open cursors but make none. To rotate across several instances,
@@ -43,8 +41,7 @@ type CodecOptions struct {
 // A Codec turns values of type T into cursors and back. It is safe for
 // concurrent use.
 type Codec[T any] struct {
-	layout  layout
-	sealers []*sealer // the current secret's first
+	sealed *seal.Codec[T]
 }
 
 // NewCodec returns a codec. The secret is at least [MinSecretBytes] random bytes,
@@ -53,23 +50,12 @@ type Codec[T any] struct {
 // T may be built from booleans, numbers, strings, [time.Time], pointers, slices,
 // arrays, and structs whose fields are all exported. It may not contain itself.
 func NewCodec[T any](secret []byte, opts *CodecOptions) (*Codec[T], error) {
-	old := cmp.Or(opts, &CodecOptions{}).OldSecrets
-	if len(old) > MaxOldSecrets {
-		return nil, fmt.Errorf("%w: %d old secrets, and the limit is %d", ErrInvalid, len(old), MaxOldSecrets)
-	}
-	l, err := layoutOf(reflect.TypeFor[T](), nil)
+	opts = cmp.Or(opts, &CodecOptions{})
+	sealed, err := seal.NewCodec[T](secret, opts.OldSecrets)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	c := &Codec[T]{layout: l}
-	for _, secret := range append([][]byte{secret}, old...) {
-		s, err := newSealer(secret, l.shape)
-		if err != nil {
-			return nil, err
-		}
-		c.sealers = append(c.sealers, s)
-	}
-	return c, nil
+	return &Codec[T]{sealed}, nil
 }
 
 // Encode returns the cursor for v. It fails only if that would be longer than
@@ -79,39 +65,18 @@ func NewCodec[T any](secret []byte, opts *CodecOptions) (*Codec[T], error) {
 // filters and sort order, as [net/url.Values.Encode] would write them. It is not
 // stored in the cursor, and Decode must be given the same one.
 func (c *Codec[T]) Encode(query string, v T) (string, error) {
-	raw := c.layout.write(make([]byte, headerBytes, 64), reflect.ValueOf(&v).Elem())
-	if n := text.EncodedLen(len(raw)); n > MaxCursorBytes {
-		return "", fmt.Errorf("%w: the value needs a cursor of %d bytes, and the limit is %d", ErrInvalid, n, MaxCursorBytes)
+	cursor, err := c.sealed.Seal(query, v)
+	if err != nil {
+		return "", fmt.Errorf("%w: cursor too long: %w", ErrInvalid, err)
 	}
-	c.sealers[0].seal(raw, query)
-	return text.EncodeToString(raw), nil
+	return cursor, nil
 }
 
 // Decode returns the value in a cursor, or an error that wraps [ErrCursor].
 func (c *Codec[T]) Decode(query, cursor string) (T, error) {
-	var v, zero T
-	if len(cursor) > MaxCursorBytes {
-		return zero, fmt.Errorf("%w: longer than %d bytes", ErrCursor, MaxCursorBytes)
+	v, err := c.sealed.Open(query, cursor)
+	if err != nil {
+		return v, fmt.Errorf("%w: %w", ErrCursor, err)
 	}
-	// The base64 decoder skips line breaks; comparing lengths refuses them.
-	raw, err := text.DecodeString(cursor)
-	if err != nil || len(raw) < headerBytes || text.EncodedLen(len(raw)) != len(cursor) {
-		return zero, fmt.Errorf("%w: malformed", ErrCursor)
-	}
-	if raw[0] != formatVersion {
-		return zero, fmt.Errorf("%w: unknown format %d", ErrCursor, raw[0])
-	}
-	for _, s := range c.sealers {
-		plain, ok := s.open(raw, query)
-		if !ok {
-			continue
-		}
-		r := reader{rest: plain}
-		c.layout.read(&r, reflect.ValueOf(&v).Elem())
-		if r.failed || len(r.rest) > 0 {
-			return zero, fmt.Errorf("%w: its value does not fit the type", ErrCursor)
-		}
-		return v, nil
-	}
-	return zero, fmt.Errorf("%w: altered, out of date, or from another query", ErrCursor)
+	return v, nil
 }

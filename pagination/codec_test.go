@@ -55,6 +55,32 @@ func TestGoldenCursor(t *testing.T) {
 	require.Equal(t, sample, back)
 }
 
+func TestCursorsOfTheFirstReleaseOpen(t *testing.T) {
+	type everyKind struct {
+		B      bool
+		I      int32
+		U      uint64
+		F      float64
+		S      string
+		P, Nil *int
+		A      [2]int8
+		L      []string
+		T      time.Time
+	}
+	const cursor = "AVnLNwjhhJcX85CEqIeitk6qbyWZwZQPZDjGXloYOlj--FEq19P0Zvll1YF7n5D2kTcI6DKb5IEcog"
+	got, err := codec[everyKind](t, secret).Decode("q", cursor)
+	require.NoError(t, err)
+	at := time.Unix(1e9, 5).In(time.FixedZone("", 6*3600))
+	require.Equal(t, everyKind{true, -7, 1 << 63, 1.5, "বই", new(3), nil, [2]int8{1, -1}, []string{"a", ""}, at}, got)
+
+	pager, err := pagination.New(secret, func(s string) string { return s }, nil)
+	require.NoError(t, err)
+	afterA := pagination.Request{Query: "q", Cursor: "AS7m7BSNqqNKUVpCSYrvjLB_Kp5k"}
+	page, err := pager.Page(t.Context(), afterA, pagination.Slice([]string{"a", "b"}, strings.Compare))
+	require.NoError(t, err)
+	require.Equal(t, []string{"b"}, page.Items)
+}
+
 func TestValuesComeBackExactly(t *testing.T) {
 	type everything struct {
 		B     bool

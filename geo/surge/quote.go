@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/gathuni/gathuni/geo"
-	"github.com/gathuni/gathuni/pagination"
+	"github.com/gathuni/gathuni/internal/seal"
 )
 
 // A Quote is a fare promised to one rider for one journey.
@@ -30,7 +30,9 @@ type QuoterOptions struct {
 	// Life is how long a quote holds: 2 minutes by default.
 	Life time.Duration
 	// OldSecrets open quotes but issue none, so that a change of secret breaks
-	// no promise. See [pagination.CodecOptions] for the order of steps.
+	// no promise. There may be up to 8. To rotate across several instances, first
+	// add the new secret here on all of them, then swap it with the current one,
+	// and later drop the old one.
 	OldSecrets [][]byte
 }
 
@@ -38,7 +40,7 @@ type QuoterOptions struct {
 // use.
 type Quoter struct {
 	life  time.Duration
-	codec *pagination.Codec[terms]
+	codec *seal.Codec[terms]
 }
 
 // terms is what an ID holds. Changing it calls for a new version in scope.
@@ -49,15 +51,15 @@ type terms struct {
 
 func scope(riderID int64) string { return "surge.quote.v1/" + strconv.FormatInt(riderID, 10) }
 
-// NewQuoter returns a quoter. The secret is at least
-// [pagination.MinSecretBytes] random bytes, the same on every instance.
+// NewQuoter returns a quoter. The secret is at least 16 random bytes, the same on
+// every instance.
 func NewQuoter(secret []byte, opts *QuoterOptions) (*Quoter, error) {
 	o := cmp.Or(opts, &QuoterOptions{})
 	life := cmp.Or(o.Life, 2*time.Minute)
 	if life < time.Millisecond || life > MaxPeriod {
 		return nil, invalid("Life %v is not from 1ms to %v", life, MaxPeriod)
 	}
-	codec, err := pagination.NewCodec[terms](secret, &pagination.CodecOptions{OldSecrets: o.OldSecrets})
+	codec, err := seal.NewCodec[terms](secret, o.OldSecrets)
 	if err != nil {
 		return nil, invalid("%w", err)
 	}
@@ -79,7 +81,7 @@ func (q *Quoter) Issue(quote Quote, now time.Time) (Quote, error) {
 		return Quote{}, invalid("fare %d is not from 0 to %d", quote.Fare, MaxFare)
 	}
 	t := terms{quote.Pickup, quote.Dropoff, quote.Fare, int64(quote.Surge), now.Add(q.life).UnixMilli()}
-	id, err := q.codec.Encode(scope(quote.RiderID), t)
+	id, err := q.codec.Seal(scope(quote.RiderID), t)
 	if err != nil {
 		return Quote{}, invalid("%w", err)
 	}
@@ -90,7 +92,7 @@ func (q *Quoter) Issue(quote Quote, now time.Time) (Quote, error) {
 // sent beside it. The error is [ErrQuote] unless it was issued to this rider,
 // and [ErrExpired] from its ExpiresAt on.
 func (q *Quoter) Open(id string, riderID int64, now time.Time) (Quote, error) {
-	t, err := q.codec.Decode(scope(riderID), id)
+	t, err := q.codec.Open(scope(riderID), id)
 	if err != nil {
 		return Quote{}, ErrQuote
 	}

@@ -39,6 +39,17 @@ func TestQuoteHoldsOnAnyInstance(t *testing.T) {
 	require.ErrorIs(t, err, surge.ErrInvalid)
 }
 
+func TestAQuoteOfTheFirstReleaseOpens(t *testing.T) {
+	const id = "AbZ-lcVu-AEzOn3JXUBAuTdI-z2S1JObzE0ZJgYBw9OvrLtLaogJj80U_5QMwCH_YyDElbdfmf-vh05zlzD_aGaG"
+	quoter, err := surge.NewQuoter([]byte("a secret that only tests may use"), nil)
+	require.NoError(t, err)
+	quote, err := quoter.Open(id, 1, start)
+	require.NoError(t, err)
+	require.Equal(t, surge.Quote{
+		ID: id, RiderID: 1, Pickup: banani, Dropoff: airport, Fare: 57600, Surge: 180, ExpiresAt: start.Add(2 * time.Minute),
+	}, quote)
+}
+
 func TestFareRefusesBadInput(t *testing.T) {
 	refusal := func(_ int64, err error) error { return err }
 	for _, err := range []error{

@@ -33,7 +33,7 @@ var primitives = map[string][]string{
 	"timeline":         {"events"},
 	"tripfsm":          {"events", "geo"},
 	"geo/route":        {"geo"},
-	"geo/surge":        {"events", "geo", "pagination", "tripfsm"},
+	"geo/surge":        {"events", "geo", "tripfsm"},
 	"timeline/rank":    {"pagination", "timeline"},
 	"tripfsm/dispatch": {"events", "geo", "geo/route", "tripfsm"},
 }

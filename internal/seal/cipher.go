@@ -1,4 +1,4 @@
-package pagination
+package seal
 
 import (
 	"crypto/aes"
@@ -12,11 +12,11 @@ import (
 	"sync"
 )
 
-// A cursor is the unpadded URL-safe base64 of
+// A token is the unpadded URL-safe base64 of
 //
 //	version (1 byte) | tag (16 bytes) | AES-256-CTR(value), with the tag as IV
 //
-// where the tag is the start of HMAC-SHA-256(len(query), query, value).
+// where the tag is the start of HMAC-SHA-256(len(scope), scope, value).
 //
 // This is the synthetic-IV construction of Rogaway and Shrimpton. It needs no
 // nonce, which matters here: AES-GCM with random nonces is safe for 2^32 messages
@@ -24,18 +24,21 @@ import (
 // cursors in three days.
 //
 // Both keys are derived from the secret, the version and the shape of the
-// value's type, so a cursor of another type fails like a forged one.
+// value's type, so a token of another type fails like a forged one.
 const (
 	formatVersion = 1
+	keyBytes      = 32
 	tagBytes      = aes.BlockSize
 	headerBytes   = 1 + tagBytes
 )
 
+// A sealer encrypts and authenticates under one secret.
 type sealer struct {
 	block cipher.Block
 	macs  sync.Pool // of *mac, because keying an HMAC costs more than using it
 }
 
+// A mac is a keyed HMAC, with a buffer for its input.
 type mac struct {
 	hash.Hash
 	buf []byte
@@ -43,43 +46,47 @@ type mac struct {
 
 func newSealer(secret []byte, shape string) (*sealer, error) {
 	if len(secret) < MinSecretBytes {
-		return nil, fmt.Errorf("%w: a secret of %d bytes, and it needs %d", ErrInvalid, len(secret), MinSecretBytes)
+		return nil, fmt.Errorf("a secret of %d bytes, and it needs %d", len(secret), MinSecretBytes)
 	}
-	keys, err := hkdf.Key(sha256.New, secret, nil, fmt.Sprintf("gathuni cursor %d %s", formatVersion, shape), 64)
+	// The label says "cursor" for every kind of token. It is part of the format.
+	label := fmt.Sprintf("gathuni cursor %d %s", formatVersion, shape)
+	keys, err := hkdf.Key(sha256.New, secret, nil, label, 2*keyBytes)
 	if err != nil {
-		return nil, fmt.Errorf("pagination: derive keys: %w", err)
+		return nil, fmt.Errorf("derive keys: %w", err)
 	}
-	block, err := aes.NewCipher(keys[:32])
+	cipherKey, macKey := keys[:keyBytes], keys[keyBytes:]
+	block, err := aes.NewCipher(cipherKey)
 	if err != nil {
-		return nil, fmt.Errorf("pagination: make cipher: %w", err)
+		return nil, fmt.Errorf("make cipher: %w", err)
 	}
 	return &sealer{block: block, macs: sync.Pool{
-		New: func() any { return &mac{Hash: hmac.New(sha256.New, keys[32:])} },
+		New: func() any { return &mac{Hash: hmac.New(sha256.New, macKey)} },
 	}}, nil
 }
 
 // seal fills in raw's header and encrypts the value after it, in place.
-func (s *sealer) seal(raw []byte, query string) {
+func (s *sealer) seal(raw []byte, scope string) {
 	value := raw[headerBytes:]
-	tag := s.tag(query, value)
+	tag := s.tag(scope, value)
 	raw[0] = formatVersion
 	copy(raw[1:], tag[:])
 	cipher.NewCTR(s.block, raw[1:headerBytes]).XORKeyStream(value, value)
 }
 
 // open returns raw's value and whether it is authentic. It leaves raw as it is.
-func (s *sealer) open(raw []byte, query string) ([]byte, bool) {
+func (s *sealer) open(raw []byte, scope string) ([]byte, bool) {
 	value := make([]byte, len(raw)-headerBytes)
 	cipher.NewCTR(s.block, raw[1:headerBytes]).XORKeyStream(value, raw[headerBytes:])
-	tag := s.tag(query, value)
+	tag := s.tag(scope, value)
 	return value, hmac.Equal(tag[:], raw[1:headerBytes])
 }
 
-func (s *sealer) tag(query string, value []byte) [tagBytes]byte {
+func (s *sealer) tag(scope string, value []byte) [tagBytes]byte {
 	m := s.macs.Get().(*mac)
 	defer s.macs.Put(m)
-	m.buf = binary.AppendUvarint(m.buf[:0], uint64(len(query)))
-	m.buf = append(append(m.buf, query...), value...)
+	m.buf = binary.AppendUvarint(m.buf[:0], uint64(len(scope)))
+	m.buf = append(m.buf, scope...)
+	m.buf = append(m.buf, value...)
 	m.Reset()
 	m.Write(m.buf)
 	m.buf = m.Sum(m.buf[:0])
