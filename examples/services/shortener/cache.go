@@ -30,6 +30,9 @@ const (
 	// maxLoads leaves half of a database's connections free, whatever visitors ask for.
 	maxLoads    = 8
 	loadTimeout = 3 * time.Second
+	// staleReadWindow is how long after a change a read may still return what it
+	// replaced. An older version that comes later means that a failover lost the change.
+	staleReadWindow = maxReplicaLag + loadTimeout + 2*time.Second
 )
 
 var errBusy = web.Errorf(http.StatusServiceUnavailable, "the database is busy; try again shortly")
@@ -59,6 +62,7 @@ type entry struct {
 	link
 	location []string // the header's value, made once
 	until    time.Time
+	read     time.Time // when this version last came from a store
 }
 
 func newCache(a *app.App, s *store, t *targets) *cache {
@@ -142,9 +146,9 @@ func (c *cache) load(code string) (*entry, error) {
 // stands. changes is the count from before l was read: if it has moved, a newer
 // version may have come and been evicted, so l gets only the short life.
 func (c *cache) keep(l link, changes int64) *entry {
-	e := &entry{link: c.targets.screen(l), location: []string{l.LongURL}}
+	e := &entry{link: c.targets.screen(l), location: []string{l.LongURL}, read: time.Now()}
 	kept, _ := c.local.Compute(localKey(&l), func(old *entry, found bool) (*entry, otter.ComputeOp) {
-		if found && old.Version > l.Version {
+		if found && old.Version > l.Version && time.Since(old.read) < staleReadWindow {
 			*e = *old
 		}
 		life := localLife

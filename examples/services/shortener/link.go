@@ -56,7 +56,7 @@ func (l *link) status(now time.Time) string {
 // newLink checks the choices that links and pastes share. Either may be empty.
 func newLink(owner int64, alias, expiresAt string) (link, error) {
 	now := time.Now()
-	l := link{Code: alias, Alias: alias != "", Owner: owner, CreatedAt: now.UnixMicro(), Version: 1}
+	l := link{Code: alias, Alias: alias != "", Owner: owner, CreatedAt: now.UnixMicro(), Version: now.UnixMicro()}
 	if l.Alias {
 		if err := checkAlias(alias); err != nil {
 			return l, err

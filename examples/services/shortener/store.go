@@ -92,12 +92,13 @@ func (s *store) insert(ctx context.Context, l link) error {
 		}
 		for _, twin := range twins {
 			err := tx.QueryRowContext(ctx, `
-				INSERT INTO links (folded, code, twin, alias, id, owner, long_url, blob_key, size, permanent, created_at, expires_at, purge_at)
-				SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13
+				INSERT INTO links (folded, code, twin, alias, id, owner, long_url, blob_key, size, permanent,
+					created_at, expires_at, purge_at, version)
+				SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14
 				WHERE NOT EXISTS (SELECT 1 FROM links WHERE folded = $1 AND (alias OR code = $2))
 				ON CONFLICT DO NOTHING RETURNING id`,
 				fold(l.Code), l.Code, twin, l.Alias, l.ID, l.Owner, l.LongURL, l.BlobKey, l.Size, l.Permanent,
-				l.CreatedAt, l.ExpiresAt, sql.NullInt64{Int64: l.ExpiresAt, Valid: l.ExpiresAt != 0}).Scan(&l.ID)
+				l.CreatedAt, l.ExpiresAt, sql.NullInt64{Int64: l.ExpiresAt, Valid: l.ExpiresAt != 0}, l.Version).Scan(&l.ID)
 			if !errors.Is(err, sql.ErrNoRows) {
 				return err
 			}
@@ -107,20 +108,24 @@ func (s *store) insert(ctx context.Context, l link) error {
 }
 
 // update applies edit to the link with exactly this code, as its next version.
+//
+// Versions keep up with the clock. After a failover the caches may hold a link or a
+// change that the database lost, and whatever is written later must outrank it.
 func (s *store) update(ctx context.Context, code string, edit func(*link) error) (l link, err error) {
 	err = s.shardOf(code).Tx(ctx, func(tx *sql.Tx) error {
 		now := time.Now().UnixMicro()
 		if l, err = scanLink(tx.QueryRowContext(ctx, `
-			UPDATE links SET version = version + 1, changed_at = $3 WHERE folded = $1 AND code = $2 RETURNING `+linkColumns,
-			fold(code), code, now).Scan); err != nil {
+			UPDATE links SET changed_at = $1, version = CASE WHEN version < $1 THEN $1 ELSE version + 1 END
+			WHERE folded = $2 AND code = $3 RETURNING `+linkColumns,
+			now, fold(code), code).Scan); err != nil {
 			return err
 		}
 		if err := edit(&l); err != nil {
 			return err
 		}
 		_, err := tx.ExecContext(ctx, `
-			UPDATE links SET long_url = $3, deleted = $4, blocked = $5, purge_at = CASE WHEN $4 THEN $6 ELSE purge_at END
-			WHERE folded = $1 AND code = $2`, fold(code), code, l.LongURL, l.Deleted, l.Blocked, now)
+			UPDATE links SET long_url = $1, deleted = $2, blocked = $3, purge_at = CASE WHEN $2 THEN $4 ELSE purge_at END
+			WHERE folded = $5 AND code = $6`, l.LongURL, l.Deleted, l.Blocked, now, fold(code), code)
 		return err
 	})
 	return l, err

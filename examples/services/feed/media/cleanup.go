@@ -37,7 +37,7 @@ func (l *Library) sweep(ctx context.Context, photo row) error {
 	defer cancel()
 	if photo.status == waiting {
 		// Either this or an attach changes the row, and the file goes only once this has.
-		return l.write(ctx, `UPDATE media SET status = 'deleted', quiet_at = $2 WHERE id = $1 AND status = 'waiting'`, photo.id, after(quietAfter))
+		return l.write(ctx, `UPDATE media SET status = 'deleted', quiet_at = $1 WHERE id = $2 AND status = 'waiting'`, after(quietAfter), photo.id)
 	}
 	quiet := photo.quietAt <= after(0)
 	if err := l.app.Blobs.Delete(ctx, photo.uploadKey); err != nil {

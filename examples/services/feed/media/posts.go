@@ -82,9 +82,9 @@ func (l *Library) Attach(ctx context.Context, tx *sql.Tx, owner, postID int64, i
 	var work []events.Event
 	for _, id := range slices.Sorted(slices.Values(numbers)) { // one order of locks, so no deadlock
 		err := tx.QueryRowContext(ctx, `
-			UPDATE media SET status = 'processing', post_id = $3, place = $4, sweep_at = NULL
-			WHERE id = $1 AND owner_id = $2 AND status = 'waiting' RETURNING id`,
-			id, owner, postID, slices.Index(numbers, id)).Scan(&id)
+			UPDATE media SET status = 'processing', post_id = $1, place = $2, sweep_at = NULL
+			WHERE id = $3 AND owner_id = $4 AND status = 'waiting' RETURNING id`,
+			postID, slices.Index(numbers, id), id, owner).Scan(&id)
 		if errors.Is(err, sql.ErrNoRows) {
 			var photo row
 			if photo, err = find(ctx, tx, id); err == nil {
@@ -105,8 +105,8 @@ func (l *Library) Attach(ctx context.Context, tx *sql.Tx, owner, postID int64, i
 
 // Detach stops serving a deleted post's images, and leaves their files to cleanup.
 func (l *Library) Detach(ctx context.Context, tx *sql.Tx, postID int64) error {
-	_, err := tx.ExecContext(ctx, `UPDATE media SET status = 'deleted', post_id = NULL, sweep_at = $2, quiet_at = $3 WHERE post_id = $1`,
-		postID, after(0), after(quietAfter))
+	_, err := tx.ExecContext(ctx, `UPDATE media SET status = 'deleted', post_id = NULL, sweep_at = $1, quiet_at = $2 WHERE post_id = $3`,
+		after(0), after(quietAfter), postID)
 	return err
 }
 

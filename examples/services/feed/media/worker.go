@@ -64,14 +64,15 @@ func (l *Library) process(ctx context.Context, e events.Event) error {
 		defer l.opts.Changed(photo.postID) // even a write that failed may have committed
 	}
 	if err := l.write(ctx, `
-		UPDATE media SET status = $2, reason = $3, width = $4, height = $5, thumbnail = $6, medium = $7, original = $8, sweep_at = $9, quiet_at = $10
-		WHERE id = $1 AND status = 'processing'`,
-		photo.id, photo.status, photo.reason, photo.width, photo.height,
-		photo.keys[thumbnail], photo.keys[medium], photo.keys[original], after(0), after(quietAfter)); err != nil {
+		UPDATE media SET status = $1, reason = $2, width = $3, height = $4,
+			thumbnail = $5, medium = $6, original = $7, sweep_at = $8, quiet_at = $9
+		WHERE id = $10 AND status = 'processing'`,
+		photo.status, photo.reason, photo.width, photo.height,
+		photo.keys[thumbnail], photo.keys[medium], photo.keys[original], after(0), after(quietAfter), photo.id); err != nil {
 		return err
 	}
 	// If the post went meanwhile, its files may have been swept before these were written.
-	return l.write(ctx, `UPDATE media SET sweep_at = $2 WHERE id = $1 AND status = 'deleted'`, photo.id, after(0))
+	return l.write(ctx, `UPDATE media SET sweep_at = $1 WHERE id = $2 AND status = 'deleted'`, after(0), photo.id)
 }
 
 // publish stores the three sizes, and notes them in photo.

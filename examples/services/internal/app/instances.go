@@ -102,7 +102,7 @@ func (a *App) joinInstances(ctx context.Context) error {
 }
 
 func (a *App) announce(ctx context.Context, shape int32) (*sql.Conn, error) {
-	conn, err := a.SQL.DB().Conn(ctx)
+	conn, err := a.lockConn(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -123,6 +123,20 @@ func (a *App) announce(ctx context.Context, shape int32) (*sql.Conn, error) {
 		err = fmt.Errorf("%w: each needs -redis, %s, and -s3 or one -data folder", errCompany, needs)
 	}
 	if err != nil {
+		discard(conn)
+		return nil, err
+	}
+	return conn, nil
+}
+
+// lockConn returns a connection for a lock that outlasts transactions. Its owner pings
+// it each second, so the server ends it only if the process is stopped or cut off.
+func (a *App) lockConn(ctx context.Context) (*sql.Conn, error) {
+	conn, err := a.SQL.DB().Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := conn.ExecContext(ctx, `SET idle_session_timeout = '10s'`); err != nil {
 		discard(conn)
 		return nil, err
 	}

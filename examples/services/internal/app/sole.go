@@ -63,7 +63,7 @@ func (a *App) GoSole(ctx context.Context, name string, run func(context.Context)
 
 // claim takes an advisory lock that lasts as long as the connection it returns.
 func (a *App) claim(ctx context.Context, name string) (*sql.Conn, error) {
-	conn, err := a.SQL.DB().Conn(ctx)
+	conn, err := a.lockConn(ctx)
 	if err != nil {
 		return nil, err
 	}

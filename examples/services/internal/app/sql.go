@@ -108,6 +108,8 @@ func (a *App) openPostgres(url string) (db *sql.DB, ownSchema bool, err error) {
 	if ownSchema = config.RuntimeParams["search_path"] == ""; ownSchema {
 		config.RuntimeParams["search_path"] = a.service.Name
 	}
+	// Above this level even a plain read can fail, and a replica refuses SERIALIZABLE.
+	config.RuntimeParams["default_transaction_isolation"] = "read committed"
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 5 * time.Second
 	}
