@@ -36,4 +36,12 @@
 // password: with a billion in use, one guess in 3,500 hits one. A store has
 // [MaxNodes] Snowflakes at a time, each making 4,096 ids a millisecond, until
 // the year 2089.
+//
+// # Reading order
+//
+// For codes: rangestore.go is the shared counter, ranges.go turns its numbers into
+// codes through permutation.go, and generator.go serves them from memory. pool.go
+// and hash.go are the other two methods. filestore.go and rangefile.go keep the
+// counter on a disk. For ids: id.go is the layout, nodestore.go leases node
+// numbers, snowflake.go makes the ids, and lease.go keeps the lease fresh.
 package kgs

@@ -40,12 +40,12 @@ func OpenFileRangeStore(ctx context.Context, path string) (*FileRangeStore, erro
 		}
 		return syncDir(filepath.Dir(path))
 	}
-	err = s.locked(ctx, check)
+	err = s.withLock(ctx, check)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err := createRangeFile(path); err != nil {
 			return nil, fmt.Errorf("kgs: create range file: %w", err)
 		}
-		err = s.locked(ctx, check)
+		err = s.withLock(ctx, check)
 	}
 	if err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func OpenFileRangeStore(ctx context.Context, path string) (*FileRangeStore, erro
 
 // Reserve implements [RangeStore]. It syncs the file twice.
 func (s *FileRangeStore) Reserve(ctx context.Context, fingerprint string, n int64) (first int64, err error) {
-	err = s.locked(ctx, func(f *os.File) (err error) {
+	err = s.withLock(ctx, func(f *os.File) (err error) {
 		first, err = reserveIn(f, fingerprint, n)
 		return err
 	})
@@ -65,7 +65,8 @@ func (s *FileRangeStore) Reserve(ctx context.Context, fingerprint string, n int6
 	return first, nil
 }
 
-func (s *FileRangeStore) locked(ctx context.Context, use func(*os.File) error) error {
+// withLock calls use with the file open and locked.
+func (s *FileRangeStore) withLock(ctx context.Context, use func(*os.File) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -73,10 +74,12 @@ func (s *FileRangeStore) locked(ctx context.Context, use func(*os.File) error) e
 	if err != nil {
 		return fmt.Errorf("kgs: range file: %w", err)
 	}
-	if err = filelock.Lock(ctx, f); err == nil {
+	err = filelock.Lock(ctx, f)
+	if err == nil {
 		err = errors.Join(use(f), filelock.Unlock(f))
 	}
-	if err = errors.Join(err, f.Close()); err != nil {
+	err = errors.Join(err, f.Close())
+	if err != nil {
 		return fmt.Errorf("kgs: range file %s: %w", s.path, err)
 	}
 	return nil

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/singleflight"
 )
 
 // The number of keys fetched at a time.
@@ -54,9 +56,9 @@ type Generator struct {
 	current atomic.Pointer[bundle] // replaced under mu
 
 	mu      sync.Mutex
-	spare   []string
-	fetch   *flight // nil when none is running
-	fetched int64   // keys ever received
+	spare   []string // the next bundle, or nil
+	calls   singleflight.Group
+	fetched int64 // keys ever received
 	stats   Stats
 }
 
@@ -98,43 +100,46 @@ func (g *Generator) Next(ctx context.Context) (string, error) {
 	}
 	for {
 		b := g.current.Load()
-		i, size := b.taken.Add(1)-1, int64(len(b.keys))
+		i := b.taken.Add(1) - 1
+		size := int64(len(b.keys))
 		if i < size {
 			if i == size/2 {
-				g.mu.Lock()
 				g.prefetch(ctx)
-				g.mu.Unlock()
 			}
 			return b.keys[i], nil
 		}
-		if fetch := g.replace(ctx, b); fetch != nil {
-			if err := fetch.wait(ctx); err != nil {
-				return "", err
-			}
+		fetch := g.replace(ctx, b)
+		if fetch == nil {
+			continue
+		}
+		if err := await(ctx, fetch); err != nil {
+			return "", err
 		}
 	}
 }
 
-// replace puts the spare bundle in place of an empty one, or returns the fetch to wait for.
-func (g *Generator) replace(ctx context.Context, empty *bundle) *flight {
+// replace puts the spare bundle in place of an empty one. If there is no spare yet, it
+// returns the fetch to wait for.
+func (g *Generator) replace(ctx context.Context, empty *bundle) result {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.current.Load() != empty {
+	if g.current.Load() != empty { // another caller has replaced it
 		return nil
 	}
 	if g.spare == nil {
-		g.prefetch(ctx)
-		return g.fetch
+		return startCall(ctx, &g.calls, g.timeout, g.fetchSpare)
 	}
 	g.current.Store(&bundle{keys: g.spare})
 	g.spare = nil
 	return nil
 }
 
-// prefetch sees that a spare bundle is here or on its way. The caller holds mu.
+// prefetch makes sure that a spare bundle is here or on its way.
 func (g *Generator) prefetch(ctx context.Context) {
-	if g.spare == nil && g.fetch == nil {
-		g.fetch = launch(ctx, g.timeout, g.fetchSpare)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.spare == nil {
+		startCall(ctx, &g.calls, g.timeout, g.fetchSpare)
 	}
 }
 
@@ -148,7 +153,7 @@ func (g *Generator) fetchSpare(ctx context.Context) error {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.fetch = nil
+	g.calls.Forget(storeCall) // whoever takes mu next must not join this finished call
 	if err != nil {
 		g.stats.Failures++
 		return fmt.Errorf("kgs: fetch a bundle: %w", err)

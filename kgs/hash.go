@@ -29,11 +29,12 @@ type Hasher struct {
 
 // NewHasher returns a hasher.
 func NewHasher(opts *HasherOptions) (*Hasher, error) {
-	width := cmp.Or(cmp.Or(opts, &HasherOptions{}).Width, DefaultWidth)
+	opts = cmp.Or(opts, &HasherOptions{})
+	width := cmp.Or(opts.Width, DefaultWidth)
 	if err := checkRange("width", width, MinWidth, MaxWidth); err != nil {
 		return nil, err
 	}
-	return &Hasher{width: width, size: space(width)}, nil
+	return &Hasher{width: width, size: codeCount(width)}, nil
 }
 
 // Code returns the XXH64 of text, seeded with salt, modulo 62^width. It is the

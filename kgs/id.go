@@ -16,11 +16,15 @@ const (
 	MaxNodes = 1 << nodeBits
 )
 
+func makeID(milli int64, node int, sequence int64) int64 {
+	return milli<<timeShift | int64(node)<<sequenceBits | sequence
+}
+
 // IDTime returns the millisecond in which a Snowflake id was made, in UTC.
 func IDTime(id int64) time.Time { return fromMilli(id >> timeShift) }
 
 // IDNode returns the node number in a Snowflake id.
-func IDNode(id int64) int { return int(id >> sequenceBits & (MaxNodes - 1)) }
+func IDNode(id int64) int { return int((id >> sequenceBits) & (MaxNodes - 1)) }
 
 // MinID returns the lowest id of t's millisecond: ids of that time or later are
 // at least this, and earlier ones are below it. A time before 2020 or after 2089

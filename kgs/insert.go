@@ -30,10 +30,11 @@ func firstFree(ctx context.Context, insert InsertFunc, candidate func(attempt in
 		if err != nil {
 			return "", err
 		}
-		switch err := insert(ctx, key); {
-		case err == nil:
+		err = insert(ctx, key)
+		if err == nil {
 			return key, nil
-		case !errors.Is(err, ErrTaken):
+		}
+		if !errors.Is(err, ErrTaken) {
 			return "", err
 		}
 	}

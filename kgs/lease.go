@@ -4,39 +4,49 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"math"
 	"time"
+
+	"github.com/gathuni/gathuni/internal/background"
 )
 
-// grant is a lease as a Snowflake uses it, in milliseconds on the scale of ids.
-type grant struct {
+// A heldLease is a [NodeLease] as a Snowflake uses it. Its times are in milliseconds
+// since the epoch of ids.
+type heldLease struct {
 	node        int
 	from, until int64
-	received    time.Time     // read only through the monotonic clock
-	clock       time.Duration // the store's time, on the scale of ids, when received
-	lead        int64         // how far ids may run ahead of that clock
-	renewAfter  time.Duration // since received
+
+	// The store's time now is storeTime plus the time since received, on the monotonic clock.
+	received  time.Time
+	storeTime time.Duration
+
+	maxLead    int64         // how far ids may run ahead of the store's time
+	renewAfter time.Duration // since received
 }
 
-// noGrant has an empty span, so the next id asks for a lease.
-var noGrant = grant{node: -1}
+// noLease has an empty span, so the next id asks for a lease.
+var noLease = heldLease{node: -1}
 
 // Run keeps the lease fresh while no ids are asked for, and releases it when ctx
 // ends. It is optional: without it, the first id after an idle term waits for
 // the store. It outlasts store errors and returns nil.
 func (s *Snowflake) Run(ctx context.Context) error {
-	for ctx.Err() == nil {
-		s.mu.Lock()
-		renewal := s.renew(ctx)
-		s.mu.Unlock()
-		pause := s.term / 3
-		if renewal.wait(ctx) != nil {
-			pause = s.retryPause()
-		}
-		_ = sleep(ctx, pause) // the loop checks ctx
+	backoff := background.Backoff{First: s.retryDelay(), Max: s.retryDelay()}
+	renew := func(ctx context.Context) error {
+		return backoff.Retry(ctx, background.AnyError, func() error {
+			s.mu.Lock()
+			renewal := s.renew(ctx)
+			s.mu.Unlock()
+			return await(ctx, renewal)
+		})
 	}
+	if ctx.Err() == nil && renew(ctx) == nil {
+		background.Loop{Work: renew, Interval: s.term / 3}.Run(ctx)
+	}
+
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.timeout)
 	defer cancel()
-	if err := s.Release(ctx); err != nil {
+	if err := s.Release(ctx); err != nil { // the lease then just runs out
 		s.logger.WarnContext(ctx, "kgs: cannot release the node number", "error", err)
 	}
 	return nil
@@ -46,85 +56,102 @@ func (s *Snowflake) Run(ctx context.Context) error {
 // [Snowflake.Next] leases one again.
 func (s *Snowflake) Release(ctx context.Context) error {
 	s.mu.Lock()
-	owner, unused, renewal := s.owner, fromMilli(s.milli+1), s.renewal
+	owner := s.owner
+	unused := fromMilli(s.milli + 1)
 	// Under a new name, no late request or reply can touch the next lease.
-	s.owner, s.grant = rand.Text(), noGrant
+	s.owner = rand.Text()
+	s.lease = noLease
+	// This joins a renewal in flight, if there is one, so that its node is released too.
+	renewal := startCall(ctx, &s.calls, s.timeout, func(context.Context) error { return nil })
 	s.mu.Unlock()
-	if renewal != nil {
-		_ = renewal.wait(ctx) // whatever it leased is released below
-	}
+
+	_ = await(ctx, renewal)
 	if err := s.store.Release(ctx, owner, unused); err != nil {
 		return fmt.Errorf("kgs: release the node number: %w", err)
 	}
 	return nil
 }
 
-func (s *Snowflake) retryPause() time.Duration { return s.term / 20 }
+// retryDelay leaves time for several attempts before the lease runs out.
+func (s *Snowflake) retryDelay() time.Duration { return s.term / 20 }
 
-// renew returns the renewal in flight, starting one if need be. The caller holds mu.
-func (s *Snowflake) renew(ctx context.Context) *flight {
-	if s.renewal == nil {
-		owner, floor := s.owner, s.milli+1
-		s.renewal = launch(ctx, s.timeout, func(ctx context.Context) error {
-			g, err := s.lease(ctx, owner, floor)
-			if err != nil {
-				s.logger.WarnContext(ctx, "kgs: cannot lease a node number", "error", err)
-				err = fmt.Errorf("kgs: lease a node number: %w", err)
-			}
-			s.settle(owner, g, err)
-			return err
-		})
-	}
-	return s.renewal
+// renew starts a renewal, or joins the one in flight. The caller holds mu.
+func (s *Snowflake) renew(ctx context.Context) result {
+	s.lease.renewAfter = math.MaxInt64 // until this renewal ends
+	owner := s.owner
+	floor := s.milli + 1
+	return startCall(ctx, &s.calls, s.timeout, func(ctx context.Context) error {
+		lease, err := s.requestLease(ctx, owner, floor)
+		if err != nil {
+			s.logger.WarnContext(ctx, "kgs: cannot lease a node number", "error", err)
+			err = fmt.Errorf("kgs: lease a node number: %w", err)
+		}
+		s.finishRenewal(owner, lease, err)
+		return err
+	})
 }
 
-func (s *Snowflake) lease(ctx context.Context, owner string, floor int64) (grant, error) {
+// requestLease asks the store for a lease that reaches past floor, and checks the reply.
+func (s *Snowflake) requestLease(ctx context.Context, owner string, floor int64) (heldLease, error) {
 	sent := time.Now()
-	lease, err := s.store.Lease(ctx, owner, fromMilli(floor), s.term)
+	reply, err := s.store.Lease(ctx, owner, fromMilli(floor), s.term)
 	if err != nil {
-		return noGrant, err
+		return noLease, err
 	}
-	g := grant{
-		node: lease.Node, from: toMilli(lease.From), until: toMilli(lease.Until),
-		received: time.Now(), renewAfter: s.term / 2,
+	received := time.Now()
+	lease := heldLease{
+		node:       reply.Node,
+		from:       toMilli(reply.From),
+		until:      toMilli(reply.Until),
+		received:   received,
+		storeTime:  estimateStoreTime(reply.Now, sent, received),
+		renewAfter: s.term / 2,
 	}
-	// The store's clock now reads between lease.Now, which may be cut to a whole
-	// millisecond, and a round trip later. Ours is believed as far as it agrees.
-	epoch := fromMilli(0)
-	earliest := lease.Now.Sub(epoch)
-	g.clock = min(max(g.received.Sub(epoch), earliest), earliest+g.received.Sub(sent)+time.Millisecond-1)
 
-	first := max(floor, toMilli(lease.Now), g.from)
+	first := max(floor, toMilli(reply.Now), lease.from)
 	switch {
 	case first > maxMilli:
-		return noGrant, fmt.Errorf("%w: ids cannot hold the time %v", ErrExhausted, lease.Now)
-	case g.node < 0 || g.node >= MaxNodes || g.until <= first || lease.Now.Unix() < 0:
-		return noGrant, fmt.Errorf("%w: unusable lease %+v", ErrCorrupt, lease)
-	case g.clock.Milliseconds() >= g.until:
-		return noGrant, fmt.Errorf("it ran out before the store's reply came: %w", context.DeadlineExceeded)
+		return noLease, fmt.Errorf("%w: ids cannot hold the time %v", ErrExhausted, reply.Now)
+	case lease.node < 0 || lease.node >= MaxNodes || lease.until <= first || reply.Now.Unix() < 0:
+		return noLease, fmt.Errorf("%w: unusable lease %+v", ErrCorrupt, reply)
+	case lease.storeTime.Milliseconds() >= lease.until:
+		return noLease, fmt.Errorf("it ran out before the store's reply came: %w", context.DeadlineExceeded)
 	}
-	return g, nil
+	return lease, nil
 }
 
-// settle ends a renewal.
-func (s *Snowflake) settle(owner string, g grant, err error) {
+// estimateStoreTime returns the store's time when its reply was received, since the
+// epoch of ids. That lies between the time that it reported, which may be cut to a whole
+// millisecond, and one round trip later. Within those bounds the local clock decides.
+func estimateStoreTime(reported, sent, received time.Time) time.Duration {
+	epoch := fromMilli(0)
+	earliest := reported.Sub(epoch)
+	latest := earliest + received.Sub(sent) + time.Millisecond - time.Nanosecond
+	local := received.Sub(epoch)
+	return min(max(local, earliest), latest)
+}
+
+// finishRenewal records the outcome of a renewal.
+func (s *Snowflake) finishRenewal(owner string, lease heldLease, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.renewal = nil
+	s.calls.Forget(storeCall) // whoever takes mu next must not join this finished call
 	if err != nil {
 		s.stats.Failures++
 	}
-	switch {
-	case owner != s.owner: // released meanwhile
-	case err != nil:
-		s.grant.renewAfter = time.Since(s.grant.received) + s.retryPause()
-	default:
-		if g.node != s.grant.node {
-			s.sequence = maxSequence // a new millisecond keeps ids rising on a lower node
-		}
-		// After the clock goes back, carry on from the last id instead of waiting for it.
-		g.lead = max(maxLead, max(s.milli, g.from)-g.clock.Milliseconds())
-		s.grant = g
-		s.stats.Leases++
+	if owner != s.owner { // released meanwhile
+		return
 	}
+	if err != nil {
+		s.lease.renewAfter = time.Since(s.lease.received) + s.retryDelay()
+		return
+	}
+	if lease.node != s.lease.node {
+		s.sequence = maxSequence // starting a new millisecond keeps ids rising on a lower node
+	}
+	// After the clock goes back, carry on from the last id instead of waiting for it.
+	ahead := max(s.milli, lease.from) - lease.storeTime.Milliseconds()
+	lease.maxLead = max(burstLead, ahead)
+	s.lease = lease
+	s.stats.Leases++
 }

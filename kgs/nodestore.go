@@ -9,7 +9,7 @@ import (
 )
 
 // NodeLease gives one owner a node number for a span of time. No two owners ever
-// get spans of one node that overlap, so ids stamped within the span are unique
+// get spans of one node that overlap, so ids with a time within the span are unique
 // whatever any clock says.
 type NodeLease struct {
 	Node  int       // from 0 to MaxNodes-1
@@ -56,7 +56,9 @@ type nodeRecord struct {
 func NewMemoryNodeStore() *MemoryNodeStore { return &MemoryNodeStore{} }
 
 // Lease implements [NodeStore].
-func (s *MemoryNodeStore) Lease(ctx context.Context, owner string, floor time.Time, term time.Duration) (NodeLease, error) {
+func (s *MemoryNodeStore) Lease(
+	ctx context.Context, owner string, floor time.Time, term time.Duration,
+) (NodeLease, error) {
 	if err := ctx.Err(); err != nil {
 		return NodeLease{}, err
 	}
@@ -75,7 +77,8 @@ func (s *MemoryNodeStore) leaseAt(now time.Time, owner string, floor time.Time, 
 		if node < 0 {
 			return NodeLease{}, ErrFull
 		}
-		s.nodes[node].owner, s.nodes[node].from = owner, s.nodes[node].until
+		s.nodes[node].owner = owner
+		s.nodes[node].from = s.nodes[node].until
 	}
 	r := &s.nodes[node]
 	r.until = max(r.until, max(now.UnixMilli(), floor.UnixMilli())+term.Milliseconds())
@@ -89,10 +92,13 @@ func (s *MemoryNodeStore) Release(ctx context.Context, owner string, unused time
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if node := s.find(owner); node >= 0 && owner != "" {
-		r := &s.nodes[node]
-		r.owner, r.until = "", min(max(unused.UnixMilli(), r.from), r.until)
+	node := s.find(owner)
+	if node < 0 || owner == "" {
+		return nil
 	}
+	r := &s.nodes[node]
+	r.owner = ""
+	r.until = min(max(unused.UnixMilli(), r.from), r.until)
 	return nil
 }
 

@@ -16,8 +16,8 @@ const (
 
 const radix = uint64(len(base62.Alphabet))
 
-// space returns the number of codes of a width.
-func space(width int) uint64 {
+// codeCount returns the number of codes of a width.
+func codeCount(width int) uint64 {
 	size := uint64(1)
 	for range width {
 		size *= radix
@@ -44,7 +44,7 @@ func NewPermutation(aesKey []byte, width int) (*Permutation, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: the secret must be 16, 24 or 32 bytes, not %d", ErrInvalid, len(aesKey))
 	}
-	return &Permutation{cipher: cipher, width: width, size: space(width)}, nil
+	return &Permutation{cipher: cipher, width: width, size: codeCount(width)}, nil
 }
 
 // Code returns the code for n, which must be below 62^width.
@@ -52,9 +52,7 @@ func (p *Permutation) Code(n uint64) (string, error) {
 	if err := checkRange("number", n, 0, p.size-1); err != nil {
 		return "", err
 	}
-	image := []uint64{n}
-	p.cipher.Encrypt(image)
-	return base62.EncodeFixed(image[0], p.width)
+	return base62.EncodeFixed(p.cipher.Encrypt(n), p.width)
 }
 
 // Number reverses [Permutation.Code].

@@ -10,6 +10,8 @@ import (
 	"math/rand/v2"
 	"sync/atomic"
 	"time"
+
+	"github.com/gathuni/gathuni/internal/background"
 )
 
 const (
@@ -51,7 +53,7 @@ type Pool struct {
 	added, claimed, failures atomic.Int64
 }
 
-// NewPool returns a pool over store. [Pool.Run] keeps it stocked; without that,
+// NewPool returns a pool over store. [Pool.Run] keeps it full; without that,
 // a bundle that finds it empty makes its own keys.
 func NewPool(store PoolStore, opts *PoolOptions) (*Pool, error) {
 	opts = cmp.Or(opts, &PoolOptions{})
@@ -112,12 +114,14 @@ func (p *Pool) TopUp(ctx context.Context) error {
 // Run tops the pool up now and after each interval. It outlasts store errors,
 // and returns nil when ctx ends.
 func (p *Pool) Run(ctx context.Context) error {
-	for running := true; running; running = sleep(ctx, p.interval) == nil {
-		if err := p.TopUp(ctx); err != nil && ctx.Err() == nil {
-			p.failures.Add(1)
-			p.logger.WarnContext(ctx, "kgs: cannot top up the pool", "error", err)
-		}
+	failed := func(err error) {
+		p.failures.Add(1)
+		p.logger.WarnContext(ctx, "kgs: cannot top up the pool", "error", err)
 	}
+	if err := p.TopUp(ctx); err != nil && ctx.Err() == nil {
+		failed(err)
+	}
+	background.Loop{Work: p.TopUp, Interval: p.interval, Failed: failed}.Run(ctx)
 	return nil
 }
 
@@ -128,7 +132,8 @@ func (p *Pool) Stats() PoolStats {
 
 // add stores n new keys, drawing again for those that the store already knows.
 func (p *Pool) add(ctx context.Context, n int) error {
-	for fruitless := 0; n > 0; {
+	misses := 0 // batches in a row that had no new key
+	for n > 0 {
 		added, err := p.store.Add(ctx, randomKeys(min(n, addBatch), p.width))
 		if err != nil {
 			return err
@@ -136,8 +141,11 @@ func (p *Pool) add(ctx context.Context, n int) error {
 		p.added.Add(int64(added))
 		n -= added
 		if added > 0 {
-			fruitless = 0
-		} else if fruitless++; fruitless == MaxAttempts {
+			misses = 0
+			continue
+		}
+		misses++
+		if misses == MaxAttempts {
 			return fmt.Errorf("%w: random keys of %d characters are all known", ErrExhausted, p.width)
 		}
 	}
@@ -149,10 +157,11 @@ func (p *Pool) add(ctx context.Context, n int) error {
 func randomKeys(n, width int) []string {
 	var seed [32]byte
 	_, _ = cryptorand.Read(seed[:]) // never fails
-	random, size := rand.New(rand.NewChaCha8(seed)), space(width)
+	random := rand.New(rand.NewChaCha8(seed))
+	size := codeCount(width)
 	numbers := make([]uint64, n)
 	for i := range numbers {
 		numbers[i] = random.Uint64N(size)
 	}
-	return spell(numbers, width)
+	return encodeAll(numbers, width)
 }

@@ -50,9 +50,11 @@ func readRanges(f rangeFile) (state rangeState, best int, err error) {
 		if version := record[versionAt]; version != fileVersion {
 			return state, 0, fmt.Errorf("%w: format version %d, want %d", ErrCorrupt, version, fileVersion)
 		}
-		next, length := int64(binary.BigEndian.Uint64(record[nextAt:])), int(record[lengthAt])
+		next := int64(binary.BigEndian.Uint64(record[nextAt:]))
+		length := int(record[lengthAt])
 		if next > state.next && length <= MaxFingerprintBytes {
-			state, best = rangeState{fingerprint: string(record[fingerprintAt:][:length]), next: next}, i
+			state = rangeState{fingerprint: string(record[fingerprintAt:][:length]), next: next}
+			best = i
 		}
 	}
 	if state.next < 0 {
@@ -67,7 +69,8 @@ func writeRanges(f rangeFile, state rangeState, best int) error {
 	copy(record, fileMagic)
 	record[versionAt] = fileVersion
 	binary.BigEndian.PutUint64(record[nextAt:], uint64(state.next))
-	record[lengthAt] = byte(copy(record[fingerprintAt:checksumAt], state.fingerprint))
+	record[lengthAt] = byte(len(state.fingerprint))
+	copy(record[fingerprintAt:checksumAt], state.fingerprint)
 	binary.BigEndian.PutUint32(record[checksumAt:], crc32.ChecksumIEEE(record[:checksumAt]))
 	for _, i := range []int{1 - best, best} {
 		if _, err := f.WriteAt(record, int64(i)*copySpacing); err != nil {

@@ -43,19 +43,22 @@ func NewRanges(store RangeStore, secret []byte, opts *RangesOptions) (*Ranges, e
 	if err := checkRange("width", width, MinWidth, MaxWidth); err != nil {
 		return nil, err
 	}
-	r := &Ranges{store: store, width: width, end: space(width)}
+	r := &Ranges{store: store, width: width, end: codeCount(width)}
 	if opts.Sequential {
 		if len(secret) > 0 {
 			return nil, fmt.Errorf("%w: sequential codes take no secret", ErrInvalid)
 		}
-		r.start, r.fingerprint = space(width-1), fmt.Sprintf("v1:sequential:%d", width)
+		r.start = codeCount(width - 1)
+		r.fingerprint = fmt.Sprintf("v1:sequential:%d", width)
 		return r, nil
 	}
-	var err error
-	if r.permutation, err = NewPermutation(secret, width); err != nil {
+	permutation, err := NewPermutation(secret, width)
+	if err != nil {
 		return nil, err
 	}
-	// The length is signed too, as HMAC pads a short key with zeros and AES does not.
+	r.permutation = permutation
+	// The fingerprint identifies the secret without revealing it. The length is signed too,
+	// as HMAC pads a short key with zeros and AES does not.
 	mac := hmac.New(sha256.New, secret)
 	fmt.Fprintf(mac, "kgs fingerprint %d", len(secret))
 	r.fingerprint = fmt.Sprintf("v1:ff1:%d:%x", width, mac.Sum(nil)[:16])
@@ -70,10 +73,10 @@ func Capacity(fingerprint string) int64 {
 	if len(fields) >= 3 {
 		width, err := strconv.Atoi(fields[2])
 		if err == nil && width >= MinWidth && width <= MaxWidth {
-			return int64(space(width))
+			return int64(codeCount(width))
 		}
 	}
-	return int64(space(DefaultWidth))
+	return int64(codeCount(DefaultWidth))
 }
 
 // Bundle implements [Source]. Only the last bundle of all is short.
@@ -97,24 +100,25 @@ func (r *Ranges) Bundle(ctx context.Context, n int) ([]string, error) {
 		numbers[i] = first + uint64(i)
 	}
 	if r.permutation != nil {
-		r.permutation.cipher.Encrypt(numbers)
+		r.permutation.cipher.EncryptAll(numbers)
 	}
-	return spell(numbers, r.width), nil
+	return encodeAll(numbers, r.width), nil
 }
 
-// spell writes numbers below 62^width as codes. A few codes share each string,
-// which saves allocations without letting one kept code pin a whole bundle.
-func spell(numbers []uint64, width int) []string {
-	const shared = 16
+// encodeAll writes numbers below 62^width as codes. A few codes share each string,
+// which saves allocations without letting one kept code hold a whole bundle in memory.
+func encodeAll(numbers []uint64, width int) []string {
+	const codesPerString = 16
 	codes := make([]string, 0, len(numbers))
-	var buf [shared * MaxWidth]byte
-	for group := range slices.Chunk(numbers, shared) {
-		text := buf[:0]
+	var buf [codesPerString * MaxWidth]byte
+	for group := range slices.Chunk(numbers, codesPerString) {
+		digits := buf[:0]
 		for _, n := range group {
-			text, _ = base62.AppendFixed(text, n, width) // n fits
+			digits, _ = base62.AppendFixed(digits, n, width) // n fits
 		}
-		for s := string(text); s != ""; s = s[width:] {
-			codes = append(codes, s[:width])
+		text := string(digits)
+		for i := range group {
+			codes = append(codes, text[i*width:(i+1)*width])
 		}
 	}
 	return codes

@@ -9,6 +9,10 @@ import (
 	"log/slog"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/gathuni/gathuni/internal/background"
 )
 
 // The length of a node lease.
@@ -18,8 +22,8 @@ const (
 	MaxTerm     = 24 * time.Hour
 )
 
-// maxLead is how many milliseconds a burst may borrow from the future.
-const maxLead = 10
+// burstLead is how many milliseconds ids may run ahead of the clock during a burst.
+const burstLead = 10
 
 // SnowflakeOptions configures [NewSnowflake].
 type SnowflakeOptions struct {
@@ -53,10 +57,10 @@ type Snowflake struct {
 	logger  *slog.Logger
 
 	mu              sync.Mutex
-	owner           string
-	grant           grant
-	milli, sequence int64   // of the last id
-	renewal         *flight // nil when none is running
+	owner           string // this Snowflake's name in the store
+	lease           heldLease
+	milli, sequence int64 // of the last id
+	calls           singleflight.Group
 	stats           SnowflakeStats
 }
 
@@ -73,7 +77,7 @@ func NewSnowflake(store NodeStore, opts *SnowflakeOptions) (*Snowflake, error) {
 		timeout: cmp.Or(opts.Timeout, defaultTimeout),
 		logger:  cmp.Or(opts.Logger, discard),
 		owner:   rand.Text(),
-		grant:   noGrant,
+		lease:   noLease,
 	}
 	if err := errors.Join(
 		checkRange("term", s.term, MinTerm, MaxTerm),
@@ -88,48 +92,60 @@ func NewSnowflake(store NodeStore, opts *SnowflakeOptions) (*Snowflake, error) {
 // is asked for more than 4,096 ids a millisecond. If a lease cannot be had it
 // returns the store's error, and the next call tries again.
 func (s *Snowflake) Next(ctx context.Context) (int64, error) {
-	for err := ctx.Err(); ; {
+	if err := ctx.Err(); err != nil {
+		return 0, err
+	}
+	for {
+		id, renewal := s.tryNext(ctx)
+		if id != 0 {
+			return id, nil
+		}
+		var err error
+		if renewal != nil {
+			err = await(ctx, renewal)
+		} else {
+			err = background.Sleep(ctx, time.Millisecond)
+		}
 		if err != nil {
 			return 0, err
-		}
-		switch id, renewal := s.take(ctx); {
-		case id != 0:
-			return id, nil
-		case renewal != nil:
-			err = renewal.wait(ctx)
-		default:
-			err = sleep(ctx, time.Millisecond)
 		}
 	}
 }
 
-// take returns an id, or the renewal to wait for, or neither if ids are coming too fast.
-func (s *Snowflake) take(ctx context.Context) (int64, *flight) {
+// tryNext returns an id, or the renewal to wait for, or neither if ids are coming too fast.
+func (s *Snowflake) tryNext(ctx context.Context) (int64, result) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	g := &s.grant
-	elapsed := time.Since(g.received)
-	now := (g.clock + elapsed).Milliseconds()
+	lease := &s.lease
+	elapsed := time.Since(lease.received)
+	now := (lease.storeTime + elapsed).Milliseconds()
 
-	milli, sequence := s.milli, s.sequence+1
+	// The next id follows the last one, unless the clock has moved past it.
+	milli := s.milli
+	sequence := s.sequence + 1
 	if sequence > maxSequence {
-		milli, sequence = milli+1, 0
+		milli++
+		sequence = 0
 	}
-	if earliest := max(now, g.from); earliest > milli {
-		milli, sequence = earliest, 0
+	earliest := max(now, lease.from)
+	if earliest > milli {
+		milli = earliest
+		sequence = 0
 	}
-	if milli >= g.until {
+
+	if milli >= lease.until {
 		return 0, s.renew(ctx)
 	}
-	if elapsed >= g.renewAfter {
-		s.renew(ctx)
+	if elapsed >= lease.renewAfter {
+		s.renew(ctx) // in the background, while this lease still serves
 	}
-	if milli > now+g.lead {
+	if milli > now+lease.maxLead {
 		return 0, nil
 	}
-	s.milli, s.sequence = milli, sequence
+	s.milli = milli
+	s.sequence = sequence
 	s.stats.Issued++
-	return milli<<timeShift | int64(g.node)<<sequenceBits | sequence, nil
+	return makeID(milli, lease.node, sequence), nil
 }
 
 // Stats returns the counts so far.
@@ -137,6 +153,6 @@ func (s *Snowflake) Stats() SnowflakeStats {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	stats := s.stats
-	stats.Node = s.grant.node
+	stats.Node = s.lease.node
 	return stats
 }

@@ -44,7 +44,7 @@ func checkVector(t *testing.T, alphabet, keyHex, tweakHex, plaintext, ciphertext
 	}
 	n := []uint64{num(pt, radix).Uint64()}
 	require.Equal(t, n[0], c.Decrypt(num(ct, radix).Uint64()))
-	c.Encrypt(n)
+	n[0] = c.Encrypt(n[0])
 	require.Equal(t, num(ct, radix).Uint64(), n[0])
 	return 1
 }
@@ -90,10 +90,11 @@ func TestCipherMatchesSlowTwin(t *testing.T) {
 		count := rapid.IntRange(0, 70).Draw(t, "count")
 		plain := rapid.SliceOfN(rapid.Uint64Max(largest), count, count).Draw(t, "numbers")
 		images := slices.Clone(plain)
-		c.Encrypt(images)
+		c.EncryptAll(images)
 		for i, n := range plain {
 			want := slowFF1(key, tweak, radix, str(new(big.Int).SetUint64(n), radix, length), false)
 			require.Equal(t, num(want, radix).Uint64(), images[i])
+			require.Equal(t, images[i], c.Encrypt(n))
 			require.Equal(t, n, c.Decrypt(images[i]))
 		}
 	})

@@ -6,19 +6,20 @@ import (
 	"context"
 	"os"
 	"time"
+
+	"github.com/gathuni/gathuni/internal/background"
 )
 
 // Lock waits until it holds the exclusive lock on f or ctx ends. It polls,
 // because a blocking system call could not be cancelled.
 func Lock(ctx context.Context, f *os.File) error {
 	for {
-		if locked, err := tryLock(f); locked || err != nil {
+		locked, err := tryLock(f)
+		if locked || err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(time.Millisecond):
+		if err := background.Sleep(ctx, time.Millisecond); err != nil {
+			return err
 		}
 	}
 }

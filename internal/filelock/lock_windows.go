@@ -21,7 +21,8 @@ var (
 
 // tryLock locks the file's first byte, which stands for the whole.
 func tryLock(f *os.File) (bool, error) {
-	ok, _, err := lockFileEx.Call(f.Fd(), exclusive|failImmediately, 0, 1, 0, uintptr(unsafe.Pointer(new(syscall.Overlapped))))
+	var start syscall.Overlapped
+	ok, _, err := lockFileEx.Call(f.Fd(), exclusive|failImmediately, 0, 1, 0, uintptr(unsafe.Pointer(&start)))
 	if ok != 0 || errors.Is(err, errLockViolation) {
 		return ok != 0, nil
 	}
@@ -29,7 +30,9 @@ func tryLock(f *os.File) (bool, error) {
 }
 
 func unlock(f *os.File) error {
-	if ok, _, err := unlockFileEx.Call(f.Fd(), 0, 1, 0, uintptr(unsafe.Pointer(new(syscall.Overlapped)))); ok == 0 {
+	var start syscall.Overlapped
+	ok, _, err := unlockFileEx.Call(f.Fd(), 0, 1, 0, uintptr(unsafe.Pointer(&start)))
+	if ok == 0 {
 		return os.NewSyscallError("UnlockFileEx", err)
 	}
 	return nil
