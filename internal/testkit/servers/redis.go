@@ -1,11 +1,8 @@
 package servers
 
 import (
-	"bufio"
 	"context"
 	"fmt"
-	"io"
-	"net"
 	"strconv"
 	"strings"
 	"time"
@@ -26,32 +23,6 @@ func LaunchRedis(ctx context.Context, args ...string) (*Server, error) {
 		return err
 	}
 	return s.launch(ctx, nil)
-}
-
-// RedisCommand sends one inline command whose reply is a status, number or text.
-func RedisCommand(ctx context.Context, addr, command string) (string, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
-	if err != nil {
-		return "", err
-	}
-	defer conn.Close()
-	_ = conn.SetDeadline(time.Now().Add(5 * time.Second))
-	fmt.Fprintf(conn, "%s\r\n", command)
-	r := bufio.NewReader(conn)
-	line, err := r.ReadString('\n')
-	if err != nil {
-		return "", err
-	}
-	kind, rest := line[0], strings.TrimSpace(line[1:])
-	switch size, _ := strconv.Atoi(rest); {
-	case kind == '-':
-		return "", fmt.Errorf("%s: %s", command, rest)
-	case kind == '$' && size >= 0:
-		text := make([]byte, size)
-		_, err = io.ReadFull(r, text)
-		return string(text), err
-	}
-	return rest, nil
 }
 
 // A Cluster is a Redis Cluster: its three first primaries, then their replicas.
