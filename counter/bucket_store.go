@@ -44,24 +44,38 @@ type BucketBatch struct {
 	Buckets []Bucket `json:"buckets"`
 }
 
-func (b BucketBatch) check() error {
+// Validate checks a batch for a [BucketStore]. Its error wraps [ErrInvalid].
+func (b BucketBatch) Validate() error {
 	if len(b.Buckets) > MaxBatchBuckets {
 		return fmt.Errorf("%w: %d buckets, and the limit is %d", ErrInvalid, len(b.Buckets), MaxBatchBuckets)
 	}
 	for _, bucket := range b.Buckets {
-		if err := cmp.Or(checkText("key", bucket.Key), bucket.Minute.check(), checkDelta(bucket.Count)); err != nil {
+		if err := cmp.Or(checkText("key", bucket.Key), bucket.Minute.check()); err != nil {
 			return err
+		}
+		if bucket.Count < 0 {
+			return fmt.Errorf("%w: cannot add %d: counts only go up", ErrInvalid, bucket.Count)
 		}
 	}
 	return cmp.Or(checkText("batch ID", b.ID), MinuteOf(b.Made).check())
+}
+
+// check is Validate for a user's batch, which also keeps to [MaxDelta].
+func (b BucketBatch) check() error {
+	for _, bucket := range b.Buckets {
+		if err := checkDelta(bucket.Count); err != nil {
+			return err
+		}
+	}
+	return b.Validate()
 }
 
 // A BucketStore holds a count for each key and minute, a total for each key, and
 // the IDs of the batches it has applied. Sums stop at math.MaxInt64, and times are
 // compared in whole seconds.
 //
-// Arguments have been checked by the caller, and the store keeps no slice of them.
-// Results belong to the caller. Every method is safe to call twice.
+// The store checks its arguments with [BucketBatch.Validate], [ValidateKeys] and
+// [ValidateSums], and keeps no slice of them. Results belong to the caller. Every method is safe to call twice.
 type BucketStore interface {
 	// Apply records the batch's ID and adds its buckets, in one transaction. It does
 	// nothing if the ID is known. If the ID is unknown and the batch was made no

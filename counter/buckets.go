@@ -84,7 +84,7 @@ func (b *Buckets) Total(ctx context.Context, key string) (int64, error) {
 
 // Totals returns the total of each key, in order.
 func (b *Buckets) Totals(ctx context.Context, keys []string) ([]int64, error) {
-	if err := checkKeys(keys); err != nil || len(keys) == 0 {
+	if err := ValidateKeys(keys...); err != nil || len(keys) == 0 {
 		return nil, err
 	}
 	totals, err := b.store.Totals(ctx, keys)
@@ -114,8 +114,8 @@ func (b *Buckets) Series(ctx context.Context, key string, from, to time.Time, st
 		return []Point{}, nil
 	}
 	end, minutes := MinuteOf(to.Add(-time.Nanosecond))+1, int64(step/time.Minute)
-	if n := steps(first, end, minutes); n > MaxPoints {
-		return nil, fmt.Errorf("%w: %d points, and the limit is %d", ErrInvalid, n, MaxPoints)
+	if err := ValidateSums(key, first, end, minutes); err != nil {
+		return nil, err
 	}
 	sums, err := b.store.Sums(ctx, key, first, end, minutes)
 	if err != nil {
@@ -129,7 +129,7 @@ func (b *Buckets) Series(ctx context.Context, key string, from, to time.Time, st
 	return points, nil
 }
 
-func steps(from, to Minute, step int64) int64 { return (int64(to-from) + step - 1) / step }
+func steps(from, to Minute, step int64) int64 { return (int64(to-from)-1)/step + 1 }
 
 // Run forgets old batch IDs each minute until ctx ends, and then returns nil.
 func (b *Buckets) Run(ctx context.Context) error {

@@ -25,9 +25,8 @@
 // during a flush, includes exactly once each add that returned before it began.
 //
 // Live shards are not durable. When they are lost, with the process or with a
-// shared store, the unflushed adds are lost and no others. When a shared store
-// goes back to an older snapshot, adds from then until the next flush may be
-// lost as well. Neither fault doubles a count or lowers a flushed one.
+// shared store, or go back to an older snapshot, unflushed adds are lost and no
+// others. No such fault doubles a count or lowers a flushed one.
 //
 // A Marks count equals the number of users who have marked the key, whatever
 // fails.

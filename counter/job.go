@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"sync/atomic"
 	"time"
+
+	"github.com/gathuni/gathuni/internal/background"
 )
 
 const (
@@ -16,8 +18,6 @@ const (
 	DrainTimeout = 10 * time.Second
 
 	attemptTimeout = 30 * time.Second // a call that hangs must not end all flushing
-	maxBackoff     = 5 * time.Second  // on top of the interval
-	drainPause     = 250 * time.Millisecond
 )
 
 // Stats is a snapshot of a counter's background work since it was made.
@@ -65,45 +65,21 @@ func (j *job) once(ctx context.Context) error {
 
 // repeat works at each interval until ctx ends.
 func (j *job) repeat(ctx context.Context) {
-	var backoff time.Duration
-	for sleep(ctx, j.interval) && sleep(ctx, backoff) {
-		attempt, cancel := context.WithTimeout(ctx, attemptTimeout)
-		err := j.once(attempt)
-		cancel()
-		if err == nil || ctx.Err() != nil {
-			backoff = 0
-			continue
-		}
-		backoff = min(max(2*backoff, j.interval), maxBackoff)
-		j.log.WarnContext(ctx, "counter: will try again", "error", err)
-	}
+	background.Loop{
+		Work:     j.once,
+		Interval: j.interval,
+		Timeout:  attemptTimeout,
+		Failed:   func(err error) { j.log.WarnContext(ctx, "counter: will try again", "error", err) },
+	}.Run(ctx)
 }
 
-// drain works until it has succeeded the given number of times, although ctx has
-// ended, or until DrainTimeout.
-func (j *job) drain(ctx context.Context, times int) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), DrainTimeout)
-	defer cancel()
-	for times > 0 {
-		if err := j.once(ctx); err == nil {
-			times--
-		} else if !sleep(ctx, drainPause) {
-			j.log.ErrorContext(ctx, "counter: stopped with work left", "error", err)
-			return err
-		}
-	}
-	return nil
+// stopped logs and returns the error of a Run that could not drain.
+func (j *job) stopped(ctx context.Context, left string, cause error) error {
+	err := fmt.Errorf("counter: stopped with %s: %w", left, cause)
+	j.log.ErrorContext(ctx, "counter: stopped with work left", "error", err)
+	return err
 }
 
 func (j *job) stats() Stats {
 	return Stats{Flushes: j.flushes.Load(), Failures: j.failures.Load(), Refused: j.refused.Load()}
-}
-
-// sleep reports whether ctx outlived the wait.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

@@ -46,7 +46,8 @@ func checkText(what, s string) error {
 	return nil
 }
 
-func checkKeys(keys []string) error {
+// ValidateKeys checks the keys of one call to a store. Its error wraps [ErrInvalid].
+func ValidateKeys(keys ...string) error {
 	if len(keys) > MaxBatch {
 		return fmt.Errorf("%w: %d keys, and the limit is %d", ErrInvalid, len(keys), MaxBatch)
 	}
@@ -56,6 +57,33 @@ func checkKeys(keys []string) error {
 		}
 	}
 	return nil
+}
+
+// ValidateAdd checks the arguments of [Store.Add]. Its error wraps [ErrInvalid].
+func ValidateAdd(key string, delta int64) error {
+	if delta < 1 || delta > MaxShardCount {
+		return fmt.Errorf("%w: a shard adds 1 to %d, not %d", ErrInvalid, MaxShardCount, delta)
+	}
+	return checkText("key", key)
+}
+
+// ValidateMarks checks a user and keys for a [MarkStore]. Its error wraps [ErrInvalid].
+func ValidateMarks(user int64, keys ...string) error {
+	if user <= 0 {
+		return fmt.Errorf("%w: user id %d is not positive", ErrInvalid, user)
+	}
+	return ValidateKeys(keys...)
+}
+
+// ValidateSums checks the arguments of [BucketStore.Sums]. Its error wraps [ErrInvalid].
+func ValidateSums(key string, from, to Minute, step int64) error {
+	if from < 0 || from >= to || step < 1 {
+		return fmt.Errorf("%w: minutes %d to %d in steps of %d", ErrInvalid, from, to, step)
+	}
+	if n := steps(from, to, step); n > MaxPoints {
+		return fmt.Errorf("%w: %d points, and the limit is %d", ErrInvalid, n, MaxPoints)
+	}
+	return checkText("key", key)
 }
 
 func checkDelta(n int64) error {

@@ -14,8 +14,8 @@ import (
 // avoid a hot row, a database writes that change as a new row of a delta table, or
 // to one of several rows, and folds those into the key's total later.
 //
-// Arguments have been checked by the caller, keys may repeat, and results belong
-// to the caller. Every method is safe to call twice.
+// The store checks its arguments with [ValidateMarks] and [ValidateKeys]. Keys may
+// repeat, and results belong to the caller. Every method is safe to call twice.
 type MarkStore interface {
 	// Set atomically sets or clears the user's mark on key and, only if that changed
 	// it, moves the key's count by one. It reports whether it changed.
@@ -71,7 +71,7 @@ func (m *Marks) Unmark(ctx context.Context, key string, user int64) (bool, error
 }
 
 func (m *Marks) set(ctx context.Context, key string, user int64, marked bool) (bool, error) {
-	if err := cmp.Or(checkText("key", key), checkUser(user)); err != nil {
+	if err := ValidateMarks(user, key); err != nil {
 		return false, err
 	}
 	changed, err := m.store.Set(ctx, key, user, marked)
@@ -83,7 +83,7 @@ func (m *Marks) set(ctx context.Context, key string, user int64, marked bool) (b
 
 // Marked reports, for each key in order, whether the user has marked it.
 func (m *Marks) Marked(ctx context.Context, user int64, keys []string) ([]bool, error) {
-	if err := cmp.Or(checkKeys(keys), checkUser(user)); err != nil || len(keys) == 0 {
+	if err := ValidateMarks(user, keys...); err != nil || len(keys) == 0 {
 		return nil, err
 	}
 	marked, err := m.store.Marked(ctx, user, keys)
@@ -100,7 +100,7 @@ func (m *Marks) Count(ctx context.Context, key string) (int64, error) {
 
 // Counts returns the count of each key, in order.
 func (m *Marks) Counts(ctx context.Context, keys []string) ([]int64, error) {
-	if err := checkKeys(keys); err != nil || len(keys) == 0 {
+	if err := ValidateKeys(keys...); err != nil || len(keys) == 0 {
 		return nil, err
 	}
 	counts, err := m.store.Counts(ctx, keys)
@@ -130,11 +130,4 @@ func (m *Marks) fold(ctx context.Context) error {
 			return err
 		}
 	}
-}
-
-func checkUser(user int64) error {
-	if user <= 0 {
-		return fmt.Errorf("%w: user id %d is not positive", ErrInvalid, user)
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package counter
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -32,7 +33,7 @@ func NewMemoryBucketStore() *MemoryBucketStore {
 
 // Apply implements [BucketStore].
 func (s *MemoryBucketStore) Apply(ctx context.Context, batch BucketBatch) error {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(batch.Validate(), ctx.Err()); err != nil {
 		return err
 	}
 	s.mu.Lock()
@@ -61,7 +62,7 @@ func (s *MemoryBucketStore) Totals(ctx context.Context, keys []string) ([]int64,
 
 // Sums implements [BucketStore].
 func (s *MemoryBucketStore) Sums(ctx context.Context, key string, from, to Minute, step int64) ([]int64, error) {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ValidateSums(key, from, to, step), ctx.Err()); err != nil {
 		return nil, err
 	}
 	s.mu.RLock()

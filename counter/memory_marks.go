@@ -1,6 +1,7 @@
 package counter
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"sync"
@@ -19,7 +20,7 @@ func NewMemoryMarkStore() *MemoryMarkStore {
 
 // Set implements [MarkStore].
 func (s *MemoryMarkStore) Set(ctx context.Context, key string, user int64, marked bool) (bool, error) {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ValidateMarks(user, key), ctx.Err()); err != nil {
 		return false, err
 	}
 	s.mu.Lock()
@@ -42,6 +43,9 @@ func (s *MemoryMarkStore) Set(ctx context.Context, key string, user int64, marke
 
 // Marked implements [MarkStore].
 func (s *MemoryMarkStore) Marked(ctx context.Context, user int64, keys []string) ([]bool, error) {
+	if err := ValidateMarks(user); err != nil {
+		return nil, err
+	}
 	return readEach(ctx, &s.mu, keys, func(key string) bool {
 		_, marked := s.users[key][user]
 		return marked
@@ -59,7 +63,7 @@ func (s *MemoryMarkStore) Fold(ctx context.Context) (bool, error) { return false
 
 // readEach answers a batch read under one hold of the lock.
 func readEach[T any](ctx context.Context, mu *sync.RWMutex, keys []string, read func(string) T) ([]T, error) {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ValidateKeys(keys...), ctx.Err()); err != nil {
 		return nil, err
 	}
 	mu.RLock()

@@ -1,6 +1,7 @@
 package counter
 
 import (
+	"cmp"
 	"context"
 	"sync"
 )
@@ -19,7 +20,7 @@ func NewMemorySink() *MemorySink {
 
 // Merge implements [Sink].
 func (s *MemorySink) Merge(ctx context.Context, t Tally) error {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(t.Validate(), ctx.Err()); err != nil {
 		return err
 	}
 	s.mu.Lock()
@@ -43,7 +44,7 @@ func (s *MemorySink) Merge(ctx context.Context, t Tally) error {
 
 // Read implements [Sink].
 func (s *MemorySink) Read(ctx context.Context, keys, sources []string) (totals []int64, latest []Tally, err error) {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ValidateKeys(keys...), ctx.Err()); err != nil {
 		return nil, nil, err
 	}
 	s.mu.RLock()

@@ -58,7 +58,7 @@ func (s *MemoryStore) addLive(key string, delta int64) bool {
 
 // Add implements [Store].
 func (s *MemoryStore) Add(ctx context.Context, key string, delta int64) error {
-	if err := ctx.Err(); err != nil || s.addLive(key, delta) {
+	if err := cmp.Or(ValidateAdd(key, delta), ctx.Err()); err != nil || s.addLive(key, delta) {
 		return err
 	}
 	s.mu.Lock()
@@ -85,7 +85,7 @@ func (s *MemoryStore) Add(ctx context.Context, key string, delta int64) error {
 
 // Read implements [Store].
 func (s *MemoryStore) Read(ctx context.Context, keys []string) ([]Tally, error) {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ValidateKeys(keys...), ctx.Err()); err != nil {
 		return nil, err
 	}
 	s.mu.RLock()
@@ -170,4 +170,19 @@ func (s *MemoryStore) Len() int {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return len(s.cells)
+}
+
+// unflushed returns the sum of all the counts in the store.
+func (s *MemoryStore) unflushed() (sum int64) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, c := range s.cells {
+		sum = plus(sum, c.count.Value())
+	}
+	if s.sealed != nil {
+		for _, n := range s.sealed.Counts {
+			sum = plus(sum, n)
+		}
+	}
+	return sum
 }

@@ -9,7 +9,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/gathuni/gathuni/internal/background"
 )
 
 // An Applier takes the batches of a [Recorder]. [Buckets] is one, and [BatchPublisher]
@@ -38,10 +41,12 @@ type Recorder struct {
 	maxBuckets int
 	job        *job
 	unsent     []BucketBatch // only the job uses it
+	expired    atomic.Int64  // counts in batches that were refused as too old
 
 	mu      sync.Mutex
 	buckets []Bucket
 	index   map[keyMinute]int // into buckets
+	waiting int64             // counts in buckets and unsent
 }
 
 type keyMinute struct {
@@ -74,6 +79,7 @@ func (r *Recorder) Record(key string, at time.Time) error {
 	defer r.mu.Unlock()
 	if i, ok := r.index[keyMinute{key, minute}]; ok {
 		r.buckets[i].Count++
+		r.waiting++
 		return nil
 	}
 	if err := cmp.Or(checkText("key", key), minute.check()); err != nil {
@@ -86,6 +92,7 @@ func (r *Recorder) Record(key string, at time.Time) error {
 	key = strings.Clone(key) // it may be a slice of a whole request
 	r.index[keyMinute{key, minute}] = len(r.buckets)
 	r.buckets = append(r.buckets, Bucket{Key: key, Minute: minute, Count: 1})
+	r.waiting++
 	return nil
 }
 
@@ -93,11 +100,24 @@ func (r *Recorder) Record(key string, at time.Time) error {
 // is sent again with the same ID.
 func (r *Recorder) Flush(ctx context.Context) error { return r.job.once(ctx) }
 
-// Run flushes at each interval until ctx ends, and then drains. It returns nil unless
-// the drain still fails after [DrainTimeout]; Flush can then still send the counts.
+// Run flushes at each interval until ctx ends, and then drains. If the drain still
+// fails after [DrainTimeout], its error says how many counts are unsent, and Flush can
+// still send them. It also reports counts that the drain lost to [ErrExpired].
 func (r *Recorder) Run(ctx context.Context) error {
 	r.job.repeat(ctx)
-	return r.job.drain(ctx, 1)
+	expiredBefore := r.expired.Load()
+	err := background.Drain(ctx, DrainTimeout, r.Flush)
+	expired := r.expired.Load() - expiredBefore
+	if expired > 0 {
+		err = errors.Join(err, fmt.Errorf("%w: %d counts are lost", ErrExpired, expired))
+	}
+	if err == nil {
+		return nil
+	}
+	r.mu.Lock()
+	unsent := r.waiting
+	r.mu.Unlock()
+	return r.job.stopped(ctx, fmt.Sprintf("%d counts unsent", unsent), err)
 }
 
 // Stats returns a snapshot of the recorder's work.
@@ -120,11 +140,21 @@ func (r *Recorder) flush(ctx context.Context) error {
 
 func (r *Recorder) send(ctx context.Context) error {
 	for len(r.unsent) > 0 {
-		err := r.to.Apply(ctx, r.unsent[0])
-		if err == nil || errors.Is(err, ErrExpired) {
-			r.unsent = r.unsent[1:]
+		batch := r.unsent[0]
+		err := r.to.Apply(ctx, batch)
+		if err != nil && !errors.Is(err, ErrExpired) {
+			return err
 		}
+		var counts int64
+		for _, bucket := range batch.Buckets {
+			counts += bucket.Count
+		}
+		r.unsent = r.unsent[1:]
+		r.mu.Lock()
+		r.waiting -= counts
+		r.mu.Unlock()
 		if err != nil {
+			r.expired.Add(counts)
 			return err
 		}
 	}

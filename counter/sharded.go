@@ -9,6 +9,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/gathuni/gathuni/internal/background"
 )
 
 // Options configures a [Sharded].
@@ -86,7 +88,7 @@ func (c *Sharded) Count(ctx context.Context, key string) (int64, error) {
 
 // Counts returns the count of each key, in order.
 func (c *Sharded) Counts(ctx context.Context, keys []string) ([]int64, error) {
-	if err := checkKeys(keys); err != nil || len(keys) == 0 {
+	if err := ValidateKeys(keys...); err != nil || len(keys) == 0 {
 		return nil, err
 	}
 	// Counts move from the store to the sink, so reading in that order misses none.
@@ -127,11 +129,23 @@ func (c *Sharded) Counts(ctx context.Context, keys []string) ([]int64, error) {
 func (c *Sharded) Flush(ctx context.Context) error { return c.job.once(ctx) }
 
 // Run flushes at each interval until ctx ends, and then drains. Any number of
-// processes may run it on one Store. It returns nil unless the drain still fails
-// after [DrainTimeout]; the counts are then in the store, where Flush finds them.
+// processes may run it on one Store. If the drain still fails after [DrainTimeout],
+// its error says what is left. The counts are then in the store, where Flush finds them.
 func (c *Sharded) Run(ctx context.Context) error {
 	c.job.repeat(ctx)
-	return c.job.drain(ctx, 2) // the second lets the sink forget the last epoch
+	err := background.Drain(ctx, DrainTimeout, func(ctx context.Context) error {
+		if err := c.Flush(ctx); err != nil {
+			return err
+		}
+		return c.Flush(ctx) // an empty epoch lets the sink forget the last one
+	})
+	switch {
+	case err == nil:
+		return nil
+	case c.memory == nil:
+		return c.job.stopped(ctx, "unflushed counts in the shared store", err)
+	}
+	return c.job.stopped(ctx, fmt.Sprintf("unflushed counts in memory that sum to %d", c.memory.unflushed()), err)
 }
 
 // Stats returns a snapshot of the counter's work.

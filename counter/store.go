@@ -1,6 +1,9 @@
 package counter
 
-import "context"
+import (
+	"context"
+	"fmt"
+)
 
 // DefaultShards is the number of shards over which a store spreads a busy key.
 const DefaultShards = 10
@@ -8,13 +11,12 @@ const DefaultShards = 10
 // An Epoch names the adds that one source took between two flushes. It has its name
 // from its first add on, so a copy restored from a snapshot has the same name.
 type Epoch struct {
-	// Source names one life of a shard, or of shards that are sealed together. It
-	// is random text of at most 64 ASCII bytes, drawn anew when the state is lost.
+	// Source names a shard, or shards that are sealed together. It is random text of
+	// at most 64 ASCII bytes. A store that loses its state or goes back to a snapshot
+	// draws a new Source, and adds nothing more to the epochs of the old one: they
+	// may have been flushed since, and then the sink would ignore the adds.
 	Source string
-	// Seq is positive, and rises with each epoch of the source. A store that can go
-	// back to a snapshot must not go through old numbers again, as the sink would
-	// ignore them. It draws Seq at the epoch's first add, not before, as the greater
-	// of the last Seq plus one and its clock in microseconds.
+	// Seq is positive, and rises with each epoch of the source.
 	Seq int64
 }
 
@@ -25,12 +27,25 @@ type Tally struct {
 	Counts map[string]int64
 }
 
+// Validate checks a tally for [Sink.Merge]. Its error wraps [ErrInvalid].
+func (t Tally) Validate() error {
+	if len(t.Counts) > MaxBatch {
+		return fmt.Errorf("%w: %d counts, and the limit is %d", ErrInvalid, len(t.Counts), MaxBatch)
+	}
+	for key := range t.Counts {
+		if err := checkText("key", key); err != nil {
+			return err
+		}
+	}
+	return checkText("source", t.Epoch.Source)
+}
+
 // A Store holds the live shards of a [Sharded], and need not be durable.
 //
 // Each source in it has an open epoch, which takes adds, and at most one sealed
 // epoch, which no longer changes. Nothing is atomic across sources, so they may sit
-// on different servers. Arguments have been checked by the caller. Results are
-// read-only, and the store does not change them later.
+// on different servers. It checks its arguments with [ValidateAdd] and
+// [ValidateKeys]. Results are read-only, and the store does not change them later.
 type Store interface {
 	// Add atomically adds a positive delta to key, in the open epoch of any one
 	// source. It is the only method that is not safe to call twice, and Sharded
@@ -65,8 +80,8 @@ type Store interface {
 // The sink keeps only the latest epoch of each source. A durable sink forgets a
 // source after weeks of silence, and then ignores the epochs that it may have merged.
 //
-// Arguments have been checked by the caller, and the sink keeps no map or slice of
-// them. Results belong to the caller. Both methods are safe to call twice.
+// The sink checks its arguments with [Tally.Validate] and [ValidateKeys], and keeps
+// no map or slice of them. Results belong to the caller. Both methods are safe to call twice.
 type Sink interface {
 	// Merge takes up to [MaxBatch] counts of an epoch, or none, in one transaction
 	// that excludes other merges of the same source:

@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"context"
+	"fmt"
 	"time"
 )
 
@@ -37,12 +38,32 @@ type Build struct {
 	Timeout, Idle time.Duration
 }
 
+// Validate checks a build, with the ids of its Finish if there are any yet, for a
+// [Cache]. Its error wraps [ErrInvalid].
+func (b Build) Validate(ids []int64) error {
+	if b.Cap < 1 || b.Cap > MaxCap {
+		return fmt.Errorf("%w: a list's cap is 1 to %d, not %d", ErrInvalid, MaxCap, b.Cap)
+	}
+	if len(ids) > MaxCap {
+		return fmt.Errorf("%w: %d ids, and a list holds at most %d", ErrInvalid, len(ids), MaxCap)
+	}
+	return nil
+}
+
 // A Span asks for the N newest ids below Before (0 for no bound), N being at
 // least 1. Idle is how long each list that is found must now last unread.
 type Span struct {
 	Before int64
 	N      int
 	Idle   time.Duration
+}
+
+// Validate checks a span for a [Cache]. Its error wraps [ErrInvalid].
+func (s Span) Validate() error {
+	if s.N < 1 || s.Before < 0 {
+		return fmt.Errorf("%w: a span of %d ids below %d", ErrInvalid, s.N, s.Before)
+	}
+	return nil
 }
 
 // A Window is what a list holds of a [Span].
@@ -56,6 +77,8 @@ type Window struct {
 	// Version and Started are those of the list's [Build].
 	Version int64
 	Started time.Time
+	// Partition is the list's index in the result of Cache.Servers.
+	Partition int
 }
 
 // A Cache holds capped lists of post ids, and may lose any whole list at any
@@ -63,8 +86,14 @@ type Window struct {
 //
 // Every method is atomic for each list but not across lists, safe for
 // concurrent use and safe to run twice. It keeps no slice that it is given, and
-// the caller owns those it returns.
+// the caller owns those it returns. A [Span] or [Build] that is not valid is
+// refused with [ErrInvalid].
 type Cache interface {
+	// Servers returns, for each partition of the lists, an id of the server that
+	// holds it now. A cache that is all in one place has one partition. Two
+	// caches give the same id only if each sees the other's pushes. It fails if
+	// any partition cannot take pushes.
+	Servers(ctx context.Context) ([]string, error)
 	// Read returns one window for each key, in the order of keys, and renews
 	// the ready lists. An AuthorList that is not the first key may come from a
 	// copy a second or two old. The first never does, which is how authors see

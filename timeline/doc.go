@@ -28,11 +28,13 @@
 //     effect at once on the Feed that made it. Other feeds see it, and an
 //     author's first pulled post, within Options.Recheck.
 //   - Pages continue past the cap, and are full until the timeline ends.
-//   - While the cache is down, pages come from the durable stores, follows and
-//     deletes succeed, and posts stay pending.
+//   - While any of the cache is down or full, pages come from the durable
+//     stores, follows and deletes succeed, and posts stay pending.
 //   - Concurrent misses share one rebuild, and a process runs at most
 //     Options.Rebuilds of the costly queries at once.
-//   - A cache that goes back in time is corrected within Options.MaxAge.
+//   - Feeds that share posts but not a cache server, as with a memory cache each
+//     or a primary that is cut off, see each other's posts within twice
+//     Options.Recheck. Their clocks must agree to within a few seconds.
 //
 // # Costs
 //
@@ -41,7 +43,9 @@
 //
 // A page read again within Options.Recheck costs one call to the cache. After
 // that it also reads the user's follows, their pulled authors and the page's
-// posts. The number of calls does not depend on the size of the page.
+// posts. The number of calls does not depend on the size of the page. Once in each
+// Options.Recheck, a feed that is in use checks which cache servers the others
+// use, with one call to the cache and one to the post store.
 //
 // A pushed post costs a version query and a cache call for each batch. The
 // process keeps up to 32 MB of follower pages, and reads one again only after

@@ -4,15 +4,16 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/gathuni/gathuni/internal/background"
 )
 
 const (
 	jobVersion = 1
 	// drainWidth is how many pending posts take turns in Drain.
 	drainWidth = 1024
-	// Run looks for pending posts every pollEvery, and less often after errors.
-	pollEvery  = 100 * time.Millisecond
-	maxBackoff = 10 * time.Second
+	// pollInterval is how often Run looks for pending posts.
+	pollInterval = 100 * time.Millisecond
 	// drainTimeout is how long Run goes on after its context ends.
 	drainTimeout = 5 * time.Second
 )
@@ -49,6 +50,8 @@ func (f *Feed) Step(ctx context.Context, job Job) (next Job, done bool, err erro
 	if err := job.validate(); err != nil {
 		return job, false, err
 	}
+	// A step that fails counts too, so that the lag grows while fan-out is stalled.
+	defer func() { f.counters.lag.Store(int64(max(time.Since(job.Created), 0))) }()
 	if job.After == 0 {
 		if err := f.announce(ctx, job.Post); err != nil {
 			return job, false, err
@@ -66,7 +69,6 @@ func (f *Feed) Step(ctx context.Context, job Job) (next Job, done bool, err erro
 		}
 		f.counters.delivered.Add(1)
 	}
-	f.counters.lag.Store(int64(max(time.Since(job.Created), 0)))
 	return next, done, nil
 }
 
@@ -82,7 +84,7 @@ func (f *Feed) pushBatch(ctx context.Context, job Job) (last int64, done bool, e
 	for i := range keys {
 		keys[i] = Key{HomeList, followers[i]}
 	}
-	if err := f.cache.Push(ctx, keys, job.ID); err != nil {
+	if err := f.push(ctx, keys, job.ID); err != nil {
 		return job.After, false, failed("pushing to followers", err)
 	}
 	f.counters.pushes.Add(int64(len(keys)))
@@ -119,28 +121,36 @@ func (f *Feed) Drain(ctx context.Context) error {
 	}
 }
 
-// Run drains pending posts as they appear, until ctx ends. It then drains for
-// up to five seconds more and returns nil; what remains stays pending.
+// Run drains pending posts as they appear, until ctx ends. It then drains for up
+// to five seconds more. If that fails, its error wraps [ErrPending] and says how
+// many posts are left; they stay pending for the next Run or Drain.
 //
 // Run is the worker for a program with no event log. Beside [Feed.Handler], or
 // in several processes, it does no harm but repeats work.
 func (f *Feed) Run(ctx context.Context) error {
-	for wait := pollEvery; ctx.Err() == nil; {
-		if err := f.Drain(ctx); err == nil {
-			wait = pollEvery
-		} else if ctx.Err() == nil {
-			wait = min(2*wait, maxBackoff)
-			f.opts.Logger.WarnContext(ctx, "timeline: fan-out failed", "error", err, "retry_in", wait)
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait):
-		}
+	background.Loop{
+		Work:     f.Drain,
+		Interval: pollInterval,
+		Failed:   func(err error) { f.opts.Logger.WarnContext(ctx, "timeline: fan-out failed", "error", err) },
+	}.Run(ctx)
+	err := background.Drain(ctx, drainTimeout, f.Drain)
+	if err != nil {
+		err = fmt.Errorf("%w: stopped with %s pending: %w", ErrPending, f.describePending(ctx), err)
+		f.opts.Logger.ErrorContext(ctx, "timeline: stopped before fan-out ended", "error", err)
 	}
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	return err
+}
+
+// describePending says how many posts are pending, although ctx has ended.
+func (f *Feed) describePending(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	if err := f.Drain(last); err != nil {
-		f.opts.Logger.WarnContext(last, "timeline: stopped before fan-out ended", "error", err)
+	posts, err := f.posts.Pending(ctx, drainWidth+1)
+	switch {
+	case err != nil:
+		return "an unknown number of posts"
+	case len(posts) > drainWidth:
+		return fmt.Sprintf("over %d posts", drainWidth)
 	}
-	return nil
+	return fmt.Sprintf("%d posts", len(posts))
 }

@@ -122,3 +122,20 @@ func TestRunSurvivesAnOutageAndDrainsOnExit(t *testing.T) {
 		require.Equal(t, []int64{2, 1}, r.home(50))
 	})
 }
+
+func TestRunReportsWhatItCouldNotDeliver(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := crowd(t)
+		r.cache.down.Store(true)
+		for id := range int64(3) {
+			r.commit(100, id+1)
+		}
+		running, stop := context.WithTimeout(ctx, time.Minute)
+		defer stop()
+		err := r.Run(running)
+		require.ErrorIs(t, err, timeline.ErrPending)
+		require.ErrorIs(t, err, errDown)
+		require.ErrorContains(t, err, "3 posts")
+		require.Greater(t, r.Stats().Lag, time.Minute)
+	})
+}

@@ -21,6 +21,7 @@ type Feed struct {
 	records memo[Post] // by id; the zero Post stands for a deleted one
 
 	audiences followerPages
+	servers   serverWatch
 
 	flights singleflight.Group
 	queries *semaphore.Weighted // held around Posts.Recent
@@ -46,6 +47,7 @@ func New(posts Posts, follows Follows, cache Cache, opts *Options) (*Feed, error
 		// Sizes are in 8-byte words, so each memo stays near 32 MB.
 		views:    memo[view]{ttl: o.Recheck, room: 4 << 20, size: view.words},
 		records:  memo[Post]{ttl: o.Recheck, room: 4 << 20, size: func(Post) int { return 8 }},
+		servers:  serverWatch{posts: posts, cache: cache, recheck: o.Recheck},
 		queries:  semaphore.NewWeighted(int64(o.Rebuilds)),
 		draining: semaphore.NewWeighted(1),
 	}, nil
@@ -128,7 +130,19 @@ func (f *Feed) announce(ctx context.Context, p Post) error {
 		f.views.forgetAll() // the author may be new among those whom readers pull
 	}
 	keys := []Key{{AuthorList, p.Author}, {HomeList, p.Author}}
-	return failed("pushing to the author", f.cache.Push(ctx, keys, p.ID))
+	return failed("pushing to the author", f.push(ctx, keys, p.ID))
+}
+
+// push adds a post to lists, on servers that the other feeds know this one to use.
+func (f *Feed) push(ctx context.Context, keys []Key, id int64) error {
+	_, err := f.servers.forWriter(ctx)
+	if err == nil {
+		err = f.cache.Push(ctx, keys, id)
+	}
+	if err != nil {
+		f.cacheFailed(ctx, err)
+	}
+	return err
 }
 
 // Delete removes a post from every timeline. It is safe to repeat, and returns
@@ -177,7 +191,7 @@ func (f *Feed) FollowsChanged(ctx context.Context, user int64) {
 	}
 }
 
-// cacheFailed records an error that the feed can work around. An outage fails
+// cacheFailed counts and logs an error of the cache. An outage fails
 // every call, so only one in a thousand is logged.
 func (f *Feed) cacheFailed(ctx context.Context, err error) {
 	if ctx.Err() != nil {

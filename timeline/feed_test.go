@@ -158,3 +158,40 @@ func TestCancelledContext(t *testing.T) {
 }
 
 func errOf[T any](_ T, err error) error { return err }
+
+func TestFeedsWithACacheEachSeeEachOthersPosts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const bound = 4 * time.Second // twice the default Recheck
+		r := newRig(t, timeline.Options{Threshold: 1})
+		other := r
+		other.cache = newRig(t, r.opts).cache
+		other = other.process()
+		r.follow(1, 8, 9)
+		r.follow(2, 9) // so that 9 is pulled
+		var want []int64
+		for i, pause := range []time.Duration{0, time.Second, time.Minute, 0, time.Hour, 11 * time.Second} {
+			writer, reader := r, other
+			if i%3 == 0 {
+				writer, reader = other, r
+			}
+			require.Equal(t, want, writer.home(1))
+			time.Sleep(pause)
+			require.Equal(t, want, reader.home(1))
+			id := int64(i + 1)
+			writer.post(8+id%2, id)
+			want = append([]int64{id}, want...)
+			time.Sleep(bound)
+			require.Equal(t, want, reader.home(1), "step %d", i)
+		}
+
+		// Once the other feed has stopped, lists last again.
+		time.Sleep(time.Minute)
+		r.home(1)
+		time.Sleep(time.Minute)
+		r.home(1)
+		rebuilds := r.Stats().Rebuilds
+		time.Sleep(time.Hour)
+		require.Equal(t, want, r.home(1))
+		require.Equal(t, rebuilds, r.Stats().Rebuilds)
+	})
+}

@@ -3,6 +3,7 @@ package timeline
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"sync"
 	"time"
@@ -21,7 +22,11 @@ type MemoryCacheOptions struct {
 }
 
 // MemoryCache is a [Cache] in this process. Make one with [NewMemoryCache].
+//
+// It suits one process. If feeds with other caches use the same posts, pages stay
+// right, but each list serves for only Options.Recheck before it is rebuilt.
 type MemoryCache struct {
+	id       string
 	perShard int
 	shards   [cacheShards]cacheShard
 }
@@ -46,7 +51,7 @@ func NewMemoryCache(opts *MemoryCacheOptions) (*MemoryCache, error) {
 	if limit < 0 {
 		return nil, fmt.Errorf("%w: MaxLists is %d", ErrInvalid, limit)
 	}
-	c := &MemoryCache{perShard: (limit-1)/cacheShards + 1}
+	c := &MemoryCache{id: rand.Text(), perShard: (limit-1)/cacheShards + 1}
 	for i := range c.shards {
 		c.shards[i].lists = make(map[Key]*cachedList)
 	}
@@ -66,9 +71,17 @@ func (c *MemoryCache) lock(key Key, now time.Time) (*cacheShard, *cachedList) {
 	return s, l
 }
 
+// Servers implements [Cache].
+func (c *MemoryCache) Servers(ctx context.Context) ([]string, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return []string{c.id}, nil
+}
+
 // Read implements [Cache].
 func (c *MemoryCache) Read(ctx context.Context, keys []Key, span Span) ([]Window, error) {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(span.Validate(), ctx.Err()); err != nil {
 		return nil, err
 	}
 	now, windows := time.Now(), make([]Window, len(keys))
@@ -104,11 +117,7 @@ func (c *MemoryCache) Push(ctx context.Context, keys []Key, id int64) error {
 
 // Begin implements [Cache].
 func (c *MemoryCache) Begin(ctx context.Context, key Key, b Build) (bool, error) {
-	if err := ctx.Err(); err != nil {
-		return false, err
-	}
-	list, err := NewList(b.Cap)
-	if err != nil {
+	if err := cmp.Or(b.Validate(nil), ctx.Err()); err != nil {
 		return false, err
 	}
 	now := time.Now()
@@ -123,7 +132,7 @@ func (c *MemoryCache) Begin(ctx context.Context, key Key, b Build) (bool, error)
 		return false, nil
 	}
 	s.lists[key] = &cachedList{
-		List: *list, expires: now.Add(b.Timeout),
+		List: List{limit: b.Cap}, expires: now.Add(b.Timeout),
 		token: b.Token, version: b.Version, started: time.UnixMilli(b.Started.UnixMilli()),
 	}
 	return true, nil
@@ -152,7 +161,7 @@ func (s *cacheShard) makeRoom(now time.Time, limit int) {
 
 // Finish implements [Cache].
 func (c *MemoryCache) Finish(ctx context.Context, key Key, b Build, ids []int64, floor int64) error {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(b.Validate(ids), ctx.Err()); err != nil {
 		return err
 	}
 	now := time.Now()

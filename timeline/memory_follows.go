@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -52,7 +53,7 @@ func NewMemoryFollows() *MemoryFollows {
 
 // Follow implements [Follows].
 func (m *MemoryFollows) Follow(ctx context.Context, user, author int64) error {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(checkIDs(user, author), ctx.Err()); err != nil {
 		return err
 	}
 	m.mu.Lock()
@@ -71,7 +72,7 @@ func (m *MemoryFollows) Follow(ctx context.Context, user, author int64) error {
 
 // Unfollow implements [Follows].
 func (m *MemoryFollows) Unfollow(ctx context.Context, user, author int64) error {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(checkIDs(user, author), ctx.Err()); err != nil {
 		return err
 	}
 	m.mu.Lock()

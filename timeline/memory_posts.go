@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -17,6 +18,8 @@ type MemoryPosts struct {
 	byAuthor *btree.BTreeG[pair] // live posts only
 	pending  *btree.BTreeG[int64]
 	pulled   map[int64]bool // by author
+
+	cacheRecord string
 }
 
 type storedPost struct {
@@ -36,7 +39,7 @@ func NewMemoryPosts() *MemoryPosts {
 
 // Add implements [Posts].
 func (m *MemoryPosts) Add(ctx context.Context, p Post) (Post, error) {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(checkIDs(p.Author, p.ID), ctx.Err()); err != nil {
 		return Post{}, err
 	}
 	m.mu.Lock()
@@ -139,8 +142,11 @@ func (m *MemoryPosts) Pending(ctx context.Context, n int) ([]Post, error) {
 	defer m.mu.RUnlock()
 	var posts []Post
 	m.pending.Ascend(func(id int64) bool {
+		if len(posts) >= n {
+			return false
+		}
 		posts = append(posts, m.posts[id].Post)
-		return len(posts) < n
+		return true
 	})
 	return posts, nil
 }
@@ -156,4 +162,17 @@ func (m *MemoryPosts) Delivered(ctx context.Context, p Post) error {
 		m.pending.Delete(p.ID)
 	}
 	return nil
+}
+
+// SwapCacheRecord implements [Posts].
+func (m *MemoryPosts) SwapCacheRecord(ctx context.Context, old, next string) (string, error) {
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.cacheRecord == old {
+		m.cacheRecord = next
+	}
+	return m.cacheRecord, nil
 }

@@ -104,14 +104,22 @@ func (f *Feed) windows(ctx context.Context, key Key, span Span) (view, []Window,
 // read returns a view's windows, or else the lists that need a rebuild, or
 // neither if the cache is down.
 func (f *Feed) read(ctx context.Context, v view, span Span) (windows []Window, unfit []Key) {
-	windows, err := f.cache.Read(ctx, v.keys, span)
+	servers, err := f.servers.forReader(ctx)
+	if err == nil {
+		windows, err = f.cache.Read(ctx, v.keys, span)
+	}
 	if err != nil {
 		f.cacheFailed(ctx, err)
 		return nil, nil
 	}
-	oldest := time.Now().Add(-f.opts.MaxAge)
+	now := time.Now()
 	for i, w := range windows {
-		if !w.Ready || w.Started.Before(oldest) || i == 0 && w.Version != v.version {
+		maxAge := f.opts.MaxAge
+		if servers.isSuspect(w) {
+			maxAge = min(maxAge, f.opts.Recheck)
+		}
+		followsChanged := i == 0 && w.Version != v.version
+		if !w.Ready || now.Sub(w.Started) > maxAge || followsChanged {
 			unfit = append(unfit, v.keys[i])
 		}
 	}

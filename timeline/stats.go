@@ -12,12 +12,12 @@ type Stats struct {
 	Pages, Fallbacks int64
 	// Rebuilds is the number of lists filled from the post store.
 	Rebuilds int64
-	// CacheErrors is the number of cache failures that were worked around.
+	// CacheErrors is the number of cache calls that failed, in reads and in fan-out.
 	CacheErrors int64
 	// Pushes is the number of followers that posts were offered to, idle ones
 	// included, and Delivered the number of fan-outs finished.
 	Pushes, Delivered int64
-	// Lag is how old its job was when the latest fan-out step ended.
+	// Lag is how old its job was when the latest fan-out step ended or failed.
 	Lag time.Duration
 }
 

@@ -19,7 +19,9 @@ type Post struct {
 // Every method is atomic, safe for concurrent use and safe to run twice, and
 // sees every write that has returned, so none may read from a lagging replica.
 // It keeps no slice that it is given, and the caller owns those it returns.
-// Ids are positive and given without repeats, and n is at least 1.
+// Ids are given without repeats. Add, Follow and Unfollow refuse one that is not
+// positive with [ErrInvalid]; to the other methods it is merely unknown. An n
+// below 1 gives no results.
 type Posts interface {
 	// Add stores p as pending and returns it. If the author has used the id
 	// before, even for a post since deleted, Add changes nothing and returns
@@ -40,6 +42,11 @@ type Posts interface {
 	Pending(ctx context.Context, n int) ([]Post, error)
 	// Delivered ends a post's time as pending. It ignores an unknown post.
 	Delivered(ctx context.Context, p Post) error
+	// SwapCacheRecord is a compare-and-swap on one text, at first empty, in which
+	// feeds record the cache servers that they use. It stores next if the text is
+	// old, and in any case returns the text as it then stands. Each feed calls it
+	// every few seconds with next equal to old, which needs no write.
+	SwapCacheRecord(ctx context.Context, old, next string) (string, error)
 }
 
 // Following is whom one user follows.

@@ -2,6 +2,7 @@ package redisstore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/redis/go-redis/v9"
@@ -74,10 +75,11 @@ type scriptCall struct {
 	args []any
 }
 
-// eval runs a script once, as a [call]. The command is never nil and holds any error.
+// eval runs a script once, as a [call], and waits for a slot that is moving. The
+// command is never nil and holds any error.
 func (s *Store) eval(ctx context.Context, op string, script *redis.Script, keys []string, args ...any) *redis.Cmd {
 	cmd, err := call(ctx, s, op, func(ctx context.Context) (*redis.Cmd, error) {
-		cmd := script.Run(ctx, s.client, keys, args...)
+		cmd := s.runScript(ctx, script, keys, args...)
 		return cmd, cmd.Err()
 	})
 	if err != nil {
@@ -86,31 +88,56 @@ func (s *Store) eval(ctx context.Context, op string, script *redis.Script, keys 
 	return cmd
 }
 
+// runScript is [Store.eval] for use inside a [call].
+func (s *Store) runScript(ctx context.Context, script *redis.Script, keys []string, args ...any) (cmd *redis.Cmd) {
+	_ = retryResharding(ctx, func() error { // the command holds the error
+		cmd = script.Run(ctx, s.client, keys, args...)
+		return cmd.Err()
+	})
+	return cmd
+}
+
+// evalAll is [Store.pipeline] as a [call].
+func (s *Store) evalAll(ctx context.Context, op string, script *redis.Script, calls []scriptCall) ([]*redis.Cmd, error) {
+	return call(ctx, s, op, func(ctx context.Context) ([]*redis.Cmd, error) {
+		return s.pipeline(ctx, script, calls)
+	})
+}
+
 // pipeline runs a script once for each of calls, in one round trip to each node
 // and in no set order. It returns their commands, each with its own result or
 // error, and the first error other than [redis.Nil]. Use it inside a [call].
 //
-// Calls that reach a node without the script are sent again with its source, which
-// also loads it on just that node.
+// Calls that meet a moving slot are sent again after a backoff. Those that reach a
+// node without the script are sent again with its source, which also loads it there.
 func (s *Store) pipeline(ctx context.Context, script *redis.Script, calls []scriptCall) ([]*redis.Cmd, error) {
 	cmds := make([]*redis.Cmd, len(calls))
-	pipe := s.client.Pipeline()
-	for i, c := range calls {
-		cmds[i] = script.EvalSha(ctx, pipe, c.keys, c.args...)
-	}
-	if _, err := pipe.Exec(ctx); err == nil {
-		return cmds, nil
-	}
-	for i, c := range calls {
-		if redis.HasErrorPrefix(cmds[i].Err(), "NOSCRIPT") {
-			cmds[i] = script.Eval(ctx, pipe, c.keys, c.args...)
+	_ = retryResharding(ctx, func() error { // each command holds its own error
+		pipe := s.client.Pipeline()
+		for i, c := range calls {
+			if cmds[i] == nil || isResharding(cmds[i].Err()) {
+				cmds[i] = script.EvalSha(ctx, pipe, c.keys, c.args...)
+			}
 		}
-	}
-	_, _ = pipe.Exec(ctx) // each command holds its own error
+		if _, err := pipe.Exec(ctx); err == nil {
+			return nil
+		}
+		for i, c := range calls {
+			if redis.HasErrorPrefix(cmds[i].Err(), "NOSCRIPT") {
+				cmds[i] = script.Eval(ctx, pipe, c.keys, c.args...)
+			}
+		}
+		_, _ = pipe.Exec(ctx)
+		return firstError(cmds, isResharding)
+	})
+	return cmds, firstError(cmds, func(err error) bool { return !errors.Is(err, redis.Nil) })
+}
+
+func firstError(cmds []*redis.Cmd, matches func(error) bool) error {
 	for _, cmd := range cmds {
-		if err := cmd.Err(); err != nil && err != redis.Nil { //nolint:errorlint // go-redis returns Nil itself
-			return cmds, err
+		if err := cmd.Err(); err != nil && matches(err) {
+			return err
 		}
 	}
-	return cmds, nil
+	return nil
 }

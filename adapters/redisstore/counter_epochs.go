@@ -1,9 +1,10 @@
 package redisstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,21 +16,22 @@ import (
 
 // onShards runs counter_epochs.lua on every shard, in one round trip to each node.
 func (c *Counters) onShards(ctx context.Context, op string, args ...any) ([]*redis.Cmd, error) {
-	calls := make([]scriptCall, len(c.epochs))
-	for i, keys := range c.epochs {
-		calls[i] = scriptCall{keys: keys, args: args}
+	calls := make([]scriptCall, len(c.shards))
+	for i, shard := range c.shards {
+		calls[i] = scriptCall{keys: shard.epochKeys, args: args}
 	}
-	return call(ctx, c.store, op, func(ctx context.Context) ([]*redis.Cmd, error) {
-		return c.store.pipeline(ctx, counterEpochs, calls)
-	})
+	return c.store.evalAll(ctx, op, counterEpochs, calls)
 }
 
-// Read implements [counter.Store], for up to [counter.MaxBatch] keys.
+// Read implements [counter.Store].
 func (c *Counters) Read(ctx context.Context, keys []string) ([]counter.Tally, error) {
-	if len(keys) > counter.MaxBatch {
-		return nil, fmt.Errorf("%w: %d keys, and the limit is %d", ErrInvalid, len(keys), counter.MaxBatch)
+	if err := counter.ValidateKeys(keys...); err != nil {
+		return nil, err
 	}
-	args := []any{"read", ""}
+	if len(keys) == 0 {
+		return nil, ctx.Err()
+	}
+	args := []any{"read"}
 	for _, key := range keys {
 		args = append(args, key)
 	}
@@ -39,25 +41,35 @@ func (c *Counters) Read(ctx context.Context, keys []string) ([]counter.Tally, er
 	}
 	var tallies []counter.Tally
 	for _, cmd := range cmds {
-		epochs, _ := cmd.Val().([]any)
-		for _, epoch := range epochs {
-			values, _ := epoch.([]any)
-			fields := map[string]string{}
-			for i, value := range values {
-				if text, found := value.(string); found {
-					fields[args[i+1].(string)] = text
-				}
+		hashes, _ := cmd.Val().([]any)
+		for _, hash := range hashes {
+			found, err := parseHash(fieldsRead(hash, keys))
+			if err != nil {
+				return nil, err
 			}
-			if len(fields) > 1 {
-				t, err := parseTally(fields)
-				if err != nil {
-					return nil, err
-				}
-				tallies = append(tallies, t)
-			}
+			tallies = append(tallies, found...)
 		}
 	}
 	return tallies, nil
+}
+
+// fieldsRead turns a reply of the script's readHash back into the fields of a hash.
+func fieldsRead(reply any, keys []string) map[string]string {
+	parts, _ := reply.([]any)
+	if len(parts) == 0 {
+		return nil
+	}
+	epochs, _ := parts[0].(string)
+	fields := map[string]string{"": epochs}
+	for line, part := range parts[1:] {
+		values, _ := part.([]any)
+		for i, value := range values {
+			if count, found := value.(string); found {
+				fields[epochField(line, keys[i])] = count
+			}
+		}
+	}
+	return fields
 }
 
 // Seal implements [counter.Store].
@@ -66,50 +78,49 @@ func (c *Counters) Seal(ctx context.Context) error {
 	return err
 }
 
-// Sealed implements [counter.Store]. It reads in pages, so that a large epoch does
-// not hold up the server, and each shard apart, so that a dead node hides no other.
-func (c *Counters) Sealed(ctx context.Context) (tallies []counter.Tally, _ error) {
-	found, errs := make([]counter.Tally, len(c.epochs)), make([]error, len(c.epochs))
+// Sealed implements [counter.Store]. It reads each shard separately, so that a dead
+// node hides no other.
+func (c *Counters) Sealed(ctx context.Context) ([]counter.Tally, error) {
+	tallies := make([][]counter.Tally, len(c.shards))
+	errs := make([]error, len(c.shards))
 	var wg sync.WaitGroup
-	for i, keys := range c.epochs {
-		wg.Go(func() { found[i], errs[i] = c.scan(ctx, keys) })
+	for i, shard := range c.shards {
+		wg.Go(func() { tallies[i], errs[i] = c.scanSealed(ctx, shard) })
 	}
 	wg.Wait()
-	var first error
-	for i, t := range found {
-		if t.Counts != nil {
-			tallies = append(tallies, t)
-		} else if first == nil {
-			first = errs[i]
-		}
-	}
-	return tallies, first
+	return slices.Concat(tallies...), cmp.Or(errs...)
 }
 
-// scan returns a shard's sealed epoch, or the zero Tally if it has none or drops it meanwhile.
-func (c *Counters) scan(ctx context.Context, keys []string) (counter.Tally, error) {
+// scanSealed reads a shard's sealed hash in pages, so that a large one does not hold
+// up the server. It starts again if another flusher drops an epoch meanwhile.
+func (c *Counters) scanSealed(ctx context.Context, shard counterShard) ([]counter.Tally, error) {
+	const start = "0" // also the cursor that ends a scan
 	fields := map[string]string{}
-	for cursor := "0"; ; {
-		page, err := c.store.eval(ctx, "read sealed counters", counterEpochs, keys, "scan", cursor).StringSlice()
-		if err != nil || len(page) < 3 {
-			return counter.Tally{}, err
+	cursor := start
+	for {
+		reply, err := c.store.eval(ctx, "read sealed counters", counterEpochs, shard.epochKeys, "scan", cursor).StringSlice()
+		if err != nil || len(reply) < 3 {
+			return nil, err
 		}
-		pairs := len(page) - 3
-		epoch, size := page[pairs], page[pairs+1]
-		if cursor != "0" && epoch != fields[""] {
-			return counter.Tally{}, nil
-		}
-		fields[""] = epoch
-		for i := 0; i < pairs; i += 2 {
-			fields[page[i]] = page[i+1]
-		}
-		if cursor = page[pairs+2]; cursor != "0" {
+		pairs, trailer := reply[:len(reply)-3], reply[len(reply)-3:]
+		epochs, size, next := trailer[0], trailer[1], trailer[2]
+		if cursor != start && epochs != fields[""] {
+			clear(fields)
+			cursor = start
 			continue
 		}
-		if size != strconv.Itoa(len(fields)-1) { // a cursor means nothing to another server
-			return counter.Tally{}, errors.New("redisstore: read sealed counters: the server changed during the read")
+		fields[""] = epochs
+		for pair := range slices.Chunk(pairs, 2) {
+			fields[pair[0]] = pair[1]
 		}
-		return parseTally(fields)
+		cursor = next
+		if cursor != start {
+			continue
+		}
+		if size != strconv.Itoa(len(fields)) { // a cursor means nothing to another server
+			return nil, errors.New("redisstore: read sealed counters: the server changed during the read")
+		}
+		return parseHash(fields)
 	}
 }
 
@@ -117,25 +128,8 @@ func (c *Counters) scan(ctx context.Context, keys []string) (counter.Tally, erro
 func (c *Counters) Drop(ctx context.Context, epoch counter.Epoch) error {
 	number, _, _ := strings.Cut(epoch.Source, ".")
 	shard, err := strconv.Atoi(number)
-	if err != nil || shard < 0 || shard >= len(c.epochs) { // not an epoch of this store
+	if err != nil || shard < 0 || shard >= len(c.shards) { // not an epoch of this store
 		return ctx.Err()
 	}
-	name := epoch.Source + " " + strconv.FormatInt(epoch.Seq, 10)
-	return c.store.eval(ctx, "drop sealed counters", counterEpochs, c.epochs[shard], "drop", name).Err()
-}
-
-// parseTally reads the fields of an epoch's hash.
-func parseTally(fields map[string]string) (t counter.Tally, err error) {
-	source, seq, _ := strings.Cut(fields[""], " ")
-	t = counter.Tally{Epoch: counter.Epoch{Source: source}, Counts: make(map[string]int64, len(fields))}
-	t.Epoch.Seq, err = strconv.ParseInt(seq, 10, 64)
-	for key, count := range fields {
-		if key != "" && err == nil {
-			t.Counts[key], err = strconv.ParseInt(count, 10, 64)
-		}
-	}
-	if err != nil {
-		return counter.Tally{}, fmt.Errorf("redisstore: a counter's shard is damaged: %w", err)
-	}
-	return t, nil
+	return c.store.eval(ctx, "drop sealed counters", counterEpochs, c.shards[shard].epochKeys, "drop", epochName(epoch)).Err()
 }

@@ -1,20 +1,57 @@
--- The operations on a shard's open and sealed epochs; counter_add.lua has the layout.
-local open, sealed, op = KEYS[1], KEYS[2], ARGV[1]
+-- The operations on a shard's open and sealed hashes, which counter_hash.go describes.
+-- ARGV[1] names the operation.
+local open, sealed = KEYS[1], KEYS[2]
+local operations = {}
 
-if op == 'read' then -- the other arguments are fields
-  return {redis.call('HMGET', open, unpack(ARGV, 2)), redis.call('HMGET', sealed, unpack(ARGV, 2))}
-elseif op == 'scan' then -- one page of the sealed epoch, from the cursor ARGV[2]
-  local epoch = redis.call('HGET', sealed, '')
-  if not epoch then return {} end
+-- readHash returns the hash's epochs and then, for each, the counts of the keys in ARGV[2:].
+local function readHash(hash)
+  local epochs = redis.call('HGET', hash, '')
+  if not epochs then return {} end
+  local reply = { epochs, redis.call('HMGET', hash, unpack(ARGV, 2)) }
+  local _, laterEpochs = epochs:gsub('\n', '')
+  for index = 1, laterEpochs do
+    local fields = {}
+    for i = 2, #ARGV do fields[i - 1] = '\0' .. index .. '\0' .. ARGV[i] end
+    reply[#reply + 1] = redis.call('HMGET', hash, unpack(fields))
+  end
+  return reply
+end
+
+function operations.read()
+  return { readHash(open), readHash(sealed) }
+end
+
+-- scan returns a page of the sealed hash from the cursor ARGV[2]: fields and values,
+-- and then the epochs, the size of the hash and the next cursor.
+function operations.scan()
+  local epochs = redis.call('HGET', sealed, '')
+  if not epochs then return {} end
   local page = redis.call('HSCAN', sealed, ARGV[2], 'COUNT', 2000)
   local reply = page[2]
-  reply[#reply + 1] = epoch
-  reply[#reply + 1] = tostring(redis.call('HLEN', sealed) - 1)
+  reply[#reply + 1] = epochs
+  reply[#reply + 1] = tostring(redis.call('HLEN', sealed))
   reply[#reply + 1] = page[1]
   return reply
-elseif op == 'seal' then
-  if redis.call('EXISTS', open) == 1 then redis.call('RENAMENX', open, sealed) end
-elseif op == 'drop' then
-  if redis.call('HGET', sealed, '') == ARGV[2] then redis.call('UNLINK', sealed) end
 end
-return 1
+
+function operations.seal()
+  if redis.call('EXISTS', open) == 1 then redis.call('RENAMENX', open, sealed) end
+  return 1
+end
+
+-- drop blanks the line of the epoch ARGV[2], and deletes the hash with its last epoch.
+function operations.drop()
+  local epochs = redis.call('HGET', sealed, '')
+  if not epochs then return 1 end
+  local remaining = epochs:gsub('[^\n]+', { [ARGV[2]] = '' })
+  if not remaining:find('[^\n]') then
+    redis.call('UNLINK', sealed)
+  elseif remaining ~= epochs then
+    -- A server out of memory lets a script go on once it has written, and allows HDEL.
+    redis.call('HDEL', sealed, '')
+    redis.call('HSET', sealed, '', remaining)
+  end
+  return 1
+end
+
+return operations[ARGV[1]]()

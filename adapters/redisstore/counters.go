@@ -16,12 +16,14 @@ import (
 )
 
 var (
+	//go:embed server_id.lua
+	serverIDLua string
 	//go:embed counter_add.lua
 	counterAddLua string
 	//go:embed counter_epochs.lua
 	counterEpochsLua string
 
-	counterAdd    = redis.NewScript(counterAddLua)
+	counterAdd    = redis.NewScript(serverIDLua + counterAddLua)
 	counterEpochs = redis.NewScript(counterEpochsLua)
 )
 
@@ -38,18 +40,19 @@ type CountersOptions struct {
 // Counters is a [counter.Store] whose shards are spaced evenly over a cluster's
 // slots. Make one with [Store.Counters].
 //
-// A crash or failover of Redis never counts an add twice. It loses the adds that
-// were not yet flushed and, if the server comes back with an epoch that was flushed
-// meanwhile, those that the epoch takes until the next flush.
+// A crash or failover of Redis never counts an add twice. It loses only unflushed
+// adds that the snapshot or replica did not have.
 type Counters struct {
 	store   *Store
-	shards  [][]string // the keys of each shard, in the order of counter_add.lua
-	epochs  [][]string // and in that of counter_epochs.lua
+	shards  []counterShard
 	maxKeys int
 
 	mu   sync.Mutex
 	idle []*counterWriter
 }
+
+// A counterShard holds the KEYS of counter_add.lua and of counter_epochs.lua.
+type counterShard struct{ addKeys, epochKeys []string }
 
 // A counterWriter numbers its adds and has one under way at a time. Redis can so
 // recognise a resend from one number for each writer, not one record for each add.
@@ -75,16 +78,18 @@ func (s *Store) Counters(name string, opts *CountersOptions) (*Counters, error) 
 	c := &Counters{store: s, maxKeys: cmp.Or(o.MaxKeys, 1_000_000)}
 	for _, tag := range spreadTags("counter", name, cmp.Or(o.Shards, counter.DefaultShards)) {
 		key := func(role string) string { return s.key("counter", tag, role) }
-		c.shards = append(c.shards, []string{key("open"), key("state"), key("marks"), key("oldmarks")})
-		c.epochs = append(c.epochs, []string{key("open"), key("sealed")})
+		c.shards = append(c.shards, counterShard{
+			addKeys:   []string{key("open"), key("state"), key("marks"), key("oldmarks"), key("server")},
+			epochKeys: []string{key("open"), key("sealed")},
+		})
 	}
 	return c, nil
 }
 
 // Add implements [counter.Store], on a shard chosen at random.
 func (c *Counters) Add(ctx context.Context, key string, delta int64) error {
-	if key == "" || len(key) > counter.MaxKeyBytes || delta < 1 || delta > counter.MaxShardCount {
-		return fmt.Errorf("%w: cannot add %d to the key %.40q", ErrInvalid, delta, key)
+	if err := counter.ValidateAdd(key, delta); err != nil {
+		return err
 	}
 	// The client resends only until the timeout, so marks must outlast that.
 	keep := max(c.store.timeout, 10*time.Minute).Microseconds() * 2
@@ -93,7 +98,7 @@ func (c *Counters) Add(ctx context.Context, key string, delta int64) error {
 		defer c.returnWriter(w)
 		w.adds++
 		shard := rand.IntN(len(c.shards))
-		return counterAdd.Run(ctx, c.store.client, c.shards[shard],
+		return c.store.runScript(ctx, counterAdd, c.shards[shard].addKeys,
 			key, delta, w.id, w.adds, counter.MaxShardCount-delta, c.maxKeys, keep, shard).Bool()
 	})
 	if err == nil && !added {

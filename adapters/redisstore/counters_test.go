@@ -155,7 +155,7 @@ func TestOldWriterMarksAgeOut(t *testing.T) {
 				require.NoError(t, b.client.HSet(ctx, names[0], "", 1).Err()) // begun in 1970
 				require.NoError(t, r.another(b.store).Add(ctx, "k", 1))
 			}
-			require.EqualValues(t, 2, b.client.HLen(ctx, names[0]).Val())
+			require.Zero(t, b.client.HLen(ctx, names[0]).Val())
 			require.EqualValues(t, 2, b.client.HLen(ctx, strings.Replace(names[0], ":marks", ":oldmarks", 1)).Val())
 		}
 		r.add(1)
@@ -244,4 +244,44 @@ func TestCountsSurviveTheirServer(t *testing.T) {
 	onNodes(t, b, "CONFIG", "SET", "maxmemory", "0")
 	r.add(1)
 	r.stored(want + 1)
+}
+
+// These hashes are what the first release left after adding 5 to k and 1 to j, sealing,
+// and adding 7 to k.
+func TestUnflushedCountsOfTheFirstReleaseAreKept(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		for key, fields := range map[string]map[string]string{
+			":v1:{counter:views.340}:marks":  {"": "1798786883247217", "BSK5N6R2FAZ5Q5M4G4DBFANBOL": "3"},
+			":v1:{counter:views.340}:open":   {"": "0.BSK5N6R2FAZ5Q5M4G4DBFANBOL.1 1798786883249991", "k": "7"},
+			":v1:{counter:views.340}:sealed": {"": "0.BSK5N6R2FAZ5Q5M4G4DBFANBOL.1 1798786883247196", "j": "1", "k": "5"},
+			":v1:{counter:views.340}:state":  {"seq": "1798786883249991", "source": "0.BSK5N6R2FAZ5Q5M4G4DBFANBOL.1"},
+		} {
+			require.NoError(t, b.client.HSet(t.Context(), b.prefix+key, fields).Err())
+		}
+		r := newCounterRig(t, b.store, &redisstore.CountersOptions{Shards: 1})
+		require.Equal(t, []int64{12, 1}, noError(r.Counts(t.Context(), []string{"k", "j"}))(t))
+		r.add(3)
+		r.stored(15)
+		require.EqualValues(t, 1, noError(r.Count(t.Context(), "j"))(t))
+	})
+}
+
+// Losing the server key has the effect of a restart, after which a hash holds two epochs.
+func TestEpochsThatShareAHashAreDroppedOneByOne(t *testing.T) {
+	b := nodeBackend(t, servers.StartRedis(t).URL)
+	ctx, c := t.Context(), noError(b.store.Counters("c", &redisstore.CountersOptions{Shards: 1}))(t)
+	for delta := range int64(3) {
+		require.NoError(t, errors.Join(c.Add(ctx, "k", delta+1), c.Add(ctx, "k", 10), b.deleteKeys("*:server")))
+	}
+	require.NoError(t, c.Seal(ctx))
+	onNodes(t, b, "CONFIG", "SET", "maxmemory", "1")
+	left := noError(c.Sealed(ctx))(t)
+	require.Len(t, left, 3)
+	for i, tally := range left {
+		require.Equal(t, map[string]int64{"k": int64(11 + i)}, tally.Counts)
+		require.Equal(t, left[i:], noError(c.Sealed(ctx))(t))
+		require.Equal(t, left[i:], noError(c.Read(ctx, []string{"k"}))(t))
+		require.NoError(t, errors.Join(c.Drop(ctx, tally.Epoch), c.Drop(ctx, tally.Epoch)))
+	}
+	require.Empty(t, noError(b.keys("*:sealed"))(t))
 }

@@ -150,8 +150,12 @@ func (g *Geo[ID]) Get(ctx context.Context, id ID) (geo.Position, error) {
 	if err := cmp.Or(ctx.Err(), checkGeoID(text)); err != nil {
 		return geo.Position{}, err
 	}
-	records, err := call(ctx, g.store, "read a position", func(ctx context.Context) ([]geoStamp, error) {
-		return g.records(ctx, []string{text})
+	records, err := call(ctx, g.store, "read a position", func(ctx context.Context) (found []geoStamp, err error) {
+		err = retryResharding(ctx, func() error {
+			found, err = g.records(ctx, []string{text})
+			return err
+		})
+		return found, err
 	})
 	if err != nil {
 		return geo.Position{}, err

@@ -44,7 +44,8 @@ func (g *Geo[ID]) Split(ctx context.Context, cell string) error {
 	_, err := call(ctx, g.store, "split "+cell, func(ctx context.Context) (struct{}, error) {
 		var err error
 		for chars := GeoRegionChars; chars <= len(cell) && err == nil; chars++ {
-			err = g.store.client.Set(ctx, g.cellKey(cell[:chars], "split"), 1, 0).Err()
+			key := g.cellKey(cell[:chars], "split")
+			err = retryResharding(ctx, func() error { return g.store.client.Set(ctx, key, 1, 0).Err() })
 		}
 		return struct{}{}, err
 	})

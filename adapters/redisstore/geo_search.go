@@ -75,7 +75,9 @@ func (s *geoSearch[ID]) callIf(ctx context.Context, asCall bool, do func(context
 }
 
 func (s *geoSearch[ID]) roundTrip(ctx context.Context, do func(context.Context) error) error {
-	return s.callIf(ctx, s.q.Filter != nil, do)
+	return s.callIf(ctx, s.q.Filter != nil, func(ctx context.Context) error {
+		return retryResharding(ctx, func() error { return do(ctx) })
+	})
 }
 
 func (s *geoSearch[ID]) run(ctx context.Context) error {

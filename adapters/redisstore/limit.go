@@ -127,11 +127,21 @@ func (l *limitLedger) Take(ctx context.Context, keys []string, cost int, out []r
 			t.keys[i] = l.store.key("limits", l.policy.Name, l.ids[i], key)
 		}
 	}
-	if err := l.share(ctx, t); err != nil {
+	if err := l.shareUntilSlotMoves(ctx, t); err != nil {
 		return err
 	}
 	for i := range out {
 		out[i] = l.rules[i].decision(t.reply[i*limitReplySize:], cost)
 	}
 	return nil
+}
+
+// shareUntilSlotMoves retries a take alone, so that a moving slot delays no other.
+func (l *limitLedger) shareUntilSlotMoves(ctx context.Context, t *limitTake) error {
+	if err := l.share(ctx, t); !isResharding(err) {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, l.store.timeout)
+	defer cancel()
+	return retryResharding(ctx, func() error { return l.share(ctx, t) })
 }

@@ -2,6 +2,7 @@ package redisstore
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -37,11 +38,16 @@ type Store struct {
 }
 
 // New returns a Store that borrows client and never closes it. It does no I/O.
+//
+// The client is a [*redis.Client], which includes one from [redis.NewFailoverClient],
+// or a [*redis.ClusterClient]. Others are refused. A [redis.Ring], for one, moves keys
+// to another shard and back as it sees fit, so that two processes can each hold the
+// same lease, and counts are stranded.
 func New(client redis.UniversalClient, opts *Options) (*Store, error) {
 	o := *cmp.Or(opts, &Options{})
 	switch {
-	case client == nil:
-		return nil, fmt.Errorf("%w: nil client", ErrInvalid)
+	case !isSupported(client):
+		return nil, fmt.Errorf("%w: the client must be a non-nil *redis.Client or *redis.ClusterClient, not %T", ErrInvalid, client)
 	case len(o.Prefix) > MaxPrefixBytes || strings.ContainsAny(o.Prefix, "{}"):
 		return nil, fmt.Errorf("%w: Prefix must have at most %d bytes and no brace", ErrInvalid, MaxPrefixBytes)
 	case o.Timeout < 0:
@@ -54,6 +60,31 @@ func New(client redis.UniversalClient, opts *Options) (*Store, error) {
 		logger:  cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
 		calls:   make(chan struct{}, MaxCalls),
 	}, nil
+}
+
+func isSupported(client redis.UniversalClient) bool {
+	switch client := client.(type) {
+	case *redis.Client:
+		return client != nil
+	case *redis.ClusterClient:
+		return client != nil
+	}
+	return false
+}
+
+// Ping returns an error unless every primary takes writes. Use it to check readiness,
+// since a server that has reached maxmemory still answers PING.
+func (s *Store) Ping(ctx context.Context) error {
+	// A script that declares its flags, and not no-writes, is refused wherever a write would be.
+	const mayWrite = "#!lua\nreturn 1"
+	ping := func(ctx context.Context, node *redis.Client) error { return node.Eval(ctx, mayWrite, nil).Err() }
+	_, err := call(ctx, s, "ping", func(ctx context.Context) (struct{}, error) {
+		if cluster, ok := s.client.(*redis.ClusterClient); ok {
+			return struct{}{}, cluster.ForEachMaster(ctx, ping)
+		}
+		return struct{}{}, ping(ctx, s.client.(*redis.Client))
+	})
+	return err
 }
 
 // layout is the version of the keys and of what they hold.

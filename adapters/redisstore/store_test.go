@@ -27,9 +27,9 @@ func errorOf[T any](_ T, err error) error { return err }
 
 func TestStoreRefusesBadInput(t *testing.T) {
 	eachBackend(t, func(t *testing.T, b backend) {
-		ctx, lists, counters := t.Context(), timelinesOn(t, b.store), noError(b.store.Counters("c", nil))(t)
 		for i, err := range []error{
 			errorOf(redisstore.New(nil, nil)),
+			errorOf(redisstore.New((*redis.Client)(nil), nil)),
 			errorOf(redisstore.New(b.client, &redisstore.Options{Prefix: "{a}"})),
 			errorOf(redisstore.New(b.client, &redisstore.Options{Prefix: strings.Repeat("a", redisstore.MaxPrefixBytes+1)})),
 			errorOf(redisstore.New(b.client, &redisstore.Options{Timeout: -1})),
@@ -37,11 +37,6 @@ func TestStoreRefusesBadInput(t *testing.T) {
 			errorOf(b.store.Counters("", nil)),
 			errorOf(b.store.Counters("c", &redisstore.CountersOptions{Shards: 257})),
 			errorOf(b.store.Counters("c", &redisstore.CountersOptions{MaxKeys: -1})),
-			errorOf(lists.Read(ctx, nil, timeline.Span{})),
-			errorOf(lists.Begin(ctx, timeline.Key{}, timeline.Build{})),
-			errorOf(counters.Read(ctx, make([]string, 5001))),
-			counters.Add(ctx, "", 1),
-			counters.Add(ctx, "k", -1),
 		} {
 			require.ErrorIs(t, err, redisstore.ErrInvalid, "case %d", i)
 		}

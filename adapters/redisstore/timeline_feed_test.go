@@ -78,7 +78,7 @@ func TestFeedOnRedis(t *testing.T) {
 		"FanOutOntoAnEvictedTimeline": func(t *testing.T, b backend, r *feedRig) {
 			require.NoError(t, b.deleteKeys("*"))
 			r.post(2, 1)
-			require.Empty(t, noError(b.keys("*"))(t))
+			require.Empty(t, noError(b.keys("*:home:*"))(t))
 		},
 		"FanOutDuringARebuild": func(t *testing.T, b backend, r *feedRig) {
 			require.NoError(t, b.deleteKeys("*"))
@@ -168,7 +168,7 @@ func restartRedis(t *testing.T, server *servers.Server, b backend) {
 func TestFeedSurvivesItsServer(t *testing.T) {
 	server := servers.StartRedis(t)
 	b := nodeBackend(t, server.URL)
-	r := newFeedRig(t, b.store, nil)
+	r := newFeedRig(t, b.store, &timeline.Options{Recheck: time.Hour})
 	r.post(2, 3)
 	r.check(1)
 	onNodes(t, b, "SCRIPT", "FLUSH")
@@ -202,7 +202,7 @@ func TestFailoverToALaggingReplicaLeavesNoHole(t *testing.T) {
 
 	r := newFeedRig(t, old.store, nil)
 	r.check(1)
-	require.Eventually(t, func() bool { return promoted.client.DBSize(t.Context()).Val() == 1 }, 20*time.Second, 10*time.Millisecond)
+	require.Eventually(t, func() bool { return promoted.client.DBSize(t.Context()).Val() == 2 }, 20*time.Second, 10*time.Millisecond)
 	onNodes(t, promoted, "REPLICAOF", "NO", "ONE")
 	r.post(2, 1)
 	r.Feed = noError(timeline.New(r.posts, r.follows, timelinesOn(t, old.storeOn(t, promoted.client)), nil))(t)

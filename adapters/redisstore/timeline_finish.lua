@@ -1,5 +1,5 @@
 -- Merges ids, oldest first, into the unfinished list KEYS[1] and makes it ready. The
--- list keeps the life in which it began, so one that met a failover is never read.
+-- list keeps the server that began it, so one that met a failover is never read.
 local key, token, ids, floor, idle = KEYS[1], ARGV[1], ARGV[2], ARGV[3], ARGV[4]
 local l = header(key)
 if not l or l.ready == '1' or l.token ~= token then return 0 end

@@ -8,7 +8,7 @@
 --   28  version  8  with the sign bit flipped
 --   36  started  8  Unix milliseconds
 --   44  token    8
---   52  life     8  see life()
+--   52  server   8  see currentServer()
 --   60  ready    1  '0' or '1'
 --   61  slots       8 bytes each, oldest first
 --
@@ -24,17 +24,17 @@ local function less(a, b)
   return ahi < bhi or (ahi == bhi and alo < blo)
 end
 
--- The replication id changes at each restart and failover, which is when a server
--- can keep a list but forget pushes. A list from another life counts as absent.
-local function life()
-  return string.match(call('INFO', 'replication'), 'master_replid:(%x%x%x%x%x%x%x%x)')
+-- currentServer returns the id in the server key, which is the script's first key. A
+-- list that another server built may lack pushes, so it counts as absent.
+local function currentServer()
+  return pack('>d', tonumber(serverID(KEYS[1])))
 end
 
 local function header(key)
   local text = call('GETRANGE', key, '0', '60')
   if text == '' then return nil end
   local l, _ = {}
-  l.count, _, l.room, l.cap, l.floor, l.version, l.started, l.token, l.life, l.ready =
+  l.count, _, l.room, l.cap, l.floor, l.version, l.started, l.token, l.server, l.ready =
     unpack('>I4c8I4I4c8c8c8c8c8c1', text)
   return l
 end
@@ -68,7 +68,7 @@ local function save(key, l, ids)
   l.room = math.min(l.count + math.floor(l.count / 2) + 8, l.cap + math.ceil(l.cap / 16))
   local top = l.count > 0 and ids:sub(-8) or l.floor
   local head = pack('>I4c8I4I4c8c8c8c8c8c1',
-    l.count, top, l.room, l.cap, l.floor, l.version, l.started, l.token, l.life, l.ready)
+    l.count, top, l.room, l.cap, l.floor, l.version, l.started, l.token, l.server, l.ready)
   call('SET', key, head .. ids .. string.rep('\0\0\0\0\0\0\0\0', l.room - l.count), 'KEEPTTL')
 end
 

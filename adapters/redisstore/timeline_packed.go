@@ -23,10 +23,11 @@ var (
 	//go:embed timeline_finish.lua
 	listFinishLua string
 
-	listRead   = redis.NewScript(listLua + listReadLua)
-	listPush   = redis.NewScript(listLua + listPushLua)
-	listBegin  = redis.NewScript(listLua + listBeginLua)
-	listFinish = redis.NewScript(listLua + listFinishLua)
+	listRead   = redis.NewScript(serverIDLua + listLua + listReadLua)
+	listPush   = redis.NewScript(serverIDLua + listLua + listPushLua)
+	listBegin  = redis.NewScript(serverIDLua + listLua + listBeginLua)
+	listFinish = redis.NewScript(serverIDLua + listLua + listFinishLua)
+	listServer = redis.NewScript(serverIDLua + "return serverID(KEYS[1])")
 )
 
 // signBit is flipped in a version, so that bytes order as the numbers do.

@@ -1,14 +1,17 @@
--- For each list in KEYS, returns its floor, version and start followed by up to n
+-- For each list in KEYS[2:], returns its floor, version and start followed by up to n
 -- ids below before, oldest first, and renews it; or '' if it is not ready.
+--
+-- It fails on a server that is out of memory, whose lists are missing pushes.
 local before, n, idle = ARGV[1], tonumber(ARGV[2]), ARGV[3]
-local now, windows = life(), {}
-for i, key in ipairs(KEYS) do
+local server, windows = currentServer(), {}
+for i = 2, #KEYS do
+  local key, window = KEYS[i], ''
   local l = header(key)
-  windows[i] = ''
-  if l and l.ready == '1' and l.life == now then
+  if l and l.ready == '1' and l.server == server then
     local to = before == '' and l.count or rank(key, l.count, before)
-    windows[i] = l.floor .. l.version .. l.started .. slots(key, math.max(to - n, 0), to)
+    window = l.floor .. l.version .. l.started .. slots(key, math.max(to - n, 0), to)
     call('PEXPIRE', key, idle)
   end
+  windows[i - 1] = window
 end
 return windows

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/gathuni/gathuni/timeline"
 )
 
@@ -29,14 +27,16 @@ type TimelinesOptions struct {
 // about 9 bytes an id. Make one with [Store.Timelines].
 //
 // A list is trusted only by the server that built it. After a restart or failover,
-// which can lose pushes, lists read as absent and the feed rebuilds them. This needs
-// the right to run INFO.
+// which can lose pushes, lists read as absent and the feed rebuilds them.
 type Timelines struct {
 	store *Store
 	// Users fall into buckets, each a hash tag, so that on a cluster too one script
 	// serves several lists. These hold the start of each bucket's and copy's keys.
 	buckets, copies []string
-	memo            headMemo
+	// serverKeys has a key of server_id.lua for each partition: one for a single
+	// node, and one for each bucket on a cluster.
+	serverKeys []string
+	memo       headMemo
 }
 
 var _ timeline.Cache = (*Timelines)(nil)
@@ -50,6 +50,9 @@ func (s *Store) Timelines(opts *TimelinesOptions) (*Timelines, error) {
 	t := &Timelines{store: s}
 	for i, tag := range spreadTags("timeline", "", spreadArcs) {
 		t.buckets = append(t.buckets, s.key("timeline", tag))
+		if i == 0 || !s.oneNode() {
+			t.serverKeys = append(t.serverKeys, s.key("timeline", tag, "server"))
+		}
 		if i < copies && !s.oneNode() {
 			t.copies = append(t.copies, s.key("timeline", tag, "copy", ""))
 		}
@@ -70,41 +73,83 @@ func (t *Timelines) name(key timeline.Key) string {
 	return t.buckets[userBucket(key.User)] + kind + strconv.FormatInt(key.User, 10)
 }
 
-// A listBatch gathers script calls over many lists.
-type listBatch struct {
-	calls  []scriptCall
-	places [][]int // for each key of each call, its index among the caller's keys
+// partition returns the index of a list's server key. One script can reach all the
+// lists of a partition.
+func (t *Timelines) partition(key timeline.Key) int {
+	return userBucket(key.User) % len(t.serverKeys)
 }
 
-// batch adds calls that pass args and the keys at the given indexes.
-func (t *Timelines) batch(b *listBatch, keys []timeline.Key, indexes []int, args ...any) {
-	filling, oneNode := map[int]int{}, t.store.oneNode() // the call that each group is filling
+// groups splits indexes into keys so that one script call can serve each group.
+func (t *Timelines) groups(keys []timeline.Key, indexes []int) [][]int {
+	var groups [][]int
+	filling := map[int]int{} // for each partition, its last group
 	for _, i := range indexes {
-		group := 0
-		if !oneNode {
-			group = userBucket(keys[i].User)
+		partition := t.partition(keys[i])
+		g, found := filling[partition]
+		if !found || len(groups[g]) == listsPerScript {
+			g = len(groups)
+			filling[partition] = g
+			groups = append(groups, nil)
 		}
-		c, ok := filling[group]
-		if !ok || len(b.places[c]) == listsPerScript {
-			c, filling[group] = len(b.calls), len(b.calls)
-			b.calls, b.places = append(b.calls, scriptCall{args: args}), append(b.places, nil)
-		}
-		b.calls[c].keys, b.places[c] = append(b.calls[c].keys, t.name(keys[i])), append(b.places[c], i)
+		groups[g] = append(groups[g], i)
+	}
+	return groups
+}
+
+// appendNames appends the Redis keys of the lists in a group.
+func (t *Timelines) appendNames(names []string, keys []timeline.Key, group []int) []string {
+	names = slices.Grow(names, len(group))
+	for _, i := range group {
+		names = append(names, t.name(keys[i]))
+	}
+	return names
+}
+
+// A listReads gathers calls of timeline_read.lua, and the group that each one reads.
+type listReads struct {
+	calls  []scriptCall
+	groups [][]int
+}
+
+func (t *Timelines) addReads(reads *listReads, keys []timeline.Key, indexes []int, span timeline.Span) {
+	if len(indexes) == 0 {
+		return
+	}
+	var before []byte
+	if span.Before != 0 {
+		before = packWord(span.Before)
+	}
+	args := []any{before, span.N, listExpiry(span.Idle)}
+	for _, group := range t.groups(keys, indexes) {
+		serverKey := t.serverKeys[t.partition(keys[group[0]])]
+		reads.calls = append(reads.calls, scriptCall{t.appendNames([]string{serverKey}, keys, group), args})
+		reads.groups = append(reads.groups, group)
 	}
 }
 
-func (t *Timelines) run(ctx context.Context, op string, script *redis.Script, b listBatch) ([]*redis.Cmd, error) {
-	return call(ctx, t.store, op, func(ctx context.Context) ([]*redis.Cmd, error) {
-		return t.store.pipeline(ctx, script, b.calls)
-	})
+// Servers implements [timeline.Cache]. It fails if any node is down or out of memory.
+func (t *Timelines) Servers(ctx context.Context) ([]string, error) {
+	calls := make([]scriptCall, len(t.serverKeys))
+	for i := range calls {
+		calls[i].keys = t.serverKeys[i : i+1]
+	}
+	cmds, err := t.store.evalAll(ctx, "identify the timelines' servers", listServer, calls)
+	if err != nil {
+		return nil, err
+	}
+	ids := make([]string, len(cmds))
+	for i, cmd := range cmds {
+		ids[i], _ = cmd.Val().(string)
+	}
+	return ids, nil
 }
 
 // Read implements [timeline.Cache]. The first key is always read from its list, so
 // authors see their own posts at once, from any process. Later author lists may
 // come from a copy up to two seconds old.
 func (t *Timelines) Read(ctx context.Context, keys []timeline.Key, span timeline.Span) ([]timeline.Window, error) {
-	if span.N < 1 || span.Before < 0 {
-		return nil, fmt.Errorf("%w: a span of %d ids below %d", ErrInvalid, span.N, span.Before)
+	if err := span.Validate(); err != nil {
+		return nil, err
 	}
 	packed := make([]packedWindow, len(keys))
 	var exact, shared []int
@@ -118,10 +163,10 @@ func (t *Timelines) Read(ctx context.Context, keys []timeline.Key, span timeline
 	missing, ticket := t.memo.get(keys, shared, packed)
 	uncopied := t.readCopies(ctx, keys, missing, packed)
 
-	var b listBatch
-	t.batch(&b, keys, exact, readArgs(span)...)
-	t.batch(&b, keys, uncopied, readArgs(timeline.Span{N: headIDs, Idle: span.Idle})...)
-	if err := t.readLists(ctx, b, packed); err != nil {
+	var reads listReads
+	t.addReads(&reads, keys, exact, span)
+	t.addReads(&reads, keys, uncopied, timeline.Span{N: headIDs, Idle: span.Idle})
+	if err := t.readLists(ctx, reads, packed); err != nil {
 		return nil, err
 	}
 	t.writeCopies(ctx, keys, t.memo.put(keys, uncopied, packed, ticket), packed)
@@ -136,28 +181,25 @@ func (t *Timelines) Read(ctx context.Context, keys []timeline.Key, span timeline
 		return len(windows[i].IDs) == span.N || packed[i].count() < headIDs
 	})
 	if len(deep) > 0 {
-		b = listBatch{}
-		t.batch(&b, keys, deep, readArgs(span)...)
-		if err := t.readLists(ctx, b, packed); err != nil {
+		reads = listReads{}
+		t.addReads(&reads, keys, deep, span)
+		if err := t.readLists(ctx, reads, packed); err != nil {
 			return nil, err
 		}
 		for _, i := range deep {
 			windows[i] = packed[i].unpack(span)
 		}
 	}
+	for i := range windows {
+		if windows[i].Ready {
+			windows[i].Partition = t.partition(keys[i])
+		}
+	}
 	return windows, nil
 }
 
-func readArgs(span timeline.Span) []any {
-	var before []byte
-	if span.Before != 0 {
-		before = packWord(span.Before)
-	}
-	return []any{before, span.N, listExpiry(span.Idle)}
-}
-
-func (t *Timelines) readLists(ctx context.Context, b listBatch, packed []packedWindow) error {
-	cmds, err := t.run(ctx, "read timelines", listRead, b)
+func (t *Timelines) readLists(ctx context.Context, reads listReads, packed []packedWindow) error {
+	cmds, err := t.store.evalAll(ctx, "read timelines", listRead, reads.calls)
 	if err != nil {
 		return err
 	}
@@ -167,7 +209,7 @@ func (t *Timelines) readLists(ctx context.Context, b listBatch, packed []packedW
 			return fmt.Errorf("redisstore: read timelines: %w", err)
 		}
 		for j, reply := range replies {
-			packed[b.places[c][j]] = packedWindow(reply)
+			packed[reads.groups[c][j]] = packedWindow(reply)
 		}
 	}
 	return nil
@@ -183,26 +225,30 @@ func (t *Timelines) Push(ctx context.Context, keys []timeline.Key, id int64) err
 	for i := range all {
 		all[i] = i
 	}
-	var b listBatch
-	t.batch(&b, keys, all, packWord(id))
-	_, err := t.run(ctx, "push to timelines", listPush, b)
+	args := []any{packWord(id)}
+	var calls []scriptCall
+	for _, group := range t.groups(keys, all) {
+		calls = append(calls, scriptCall{t.appendNames(nil, keys, group), args})
+	}
+	_, err := t.store.evalAll(ctx, "push to timelines", listPush, calls)
 	return err
 }
 
 // Begin implements [timeline.Cache].
 func (t *Timelines) Begin(ctx context.Context, key timeline.Key, b timeline.Build) (bool, error) {
-	if b.Cap < 1 || b.Cap > timeline.MaxCap {
-		return false, fmt.Errorf("%w: a list's cap is 1 to %d, not %d", ErrInvalid, timeline.MaxCap, b.Cap)
+	if err := b.Validate(nil); err != nil {
+		return false, err
 	}
 	defer t.changed(ctx, key)
-	return t.store.eval(ctx, "begin a timeline", listBegin, []string{t.name(key)}, packWord(int64(b.Token)),
+	names := []string{t.serverKeys[t.partition(key)], t.name(key)}
+	return t.store.eval(ctx, "begin a timeline", listBegin, names, packWord(int64(b.Token)),
 		packWord(b.Version^signBit), packWord(b.Started.UnixMilli()), b.Cap, listExpiry(b.Timeout)).Bool()
 }
 
 // Finish implements [timeline.Cache].
 func (t *Timelines) Finish(ctx context.Context, key timeline.Key, b timeline.Build, ids []int64, floor int64) error {
-	if len(ids) > timeline.MaxCap {
-		return fmt.Errorf("%w: %d ids, and a list holds at most %d", ErrInvalid, len(ids), timeline.MaxCap)
+	if err := b.Validate(ids); err != nil {
+		return err
 	}
 	return t.store.eval(ctx, "finish a timeline", listFinish, []string{t.name(key)},
 		packWord(int64(b.Token)), packIDs(ids), packWord(max(floor, 0)), listExpiry(b.Idle)).Err()
@@ -211,8 +257,8 @@ func (t *Timelines) Finish(ctx context.Context, key timeline.Key, b timeline.Bui
 // Drop implements [timeline.Cache].
 func (t *Timelines) Drop(ctx context.Context, key timeline.Key) error {
 	defer t.changed(ctx, key)
-	_, err := call(ctx, t.store, "drop a timeline", func(ctx context.Context) (int64, error) {
-		return t.store.client.Del(ctx, t.name(key)).Result()
+	_, err := call(ctx, t.store, "drop a timeline", func(ctx context.Context) (struct{}, error) {
+		return struct{}{}, retryResharding(ctx, func() error { return t.store.client.Del(ctx, t.name(key)).Err() })
 	})
 	return err
 }

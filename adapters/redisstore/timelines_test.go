@@ -47,7 +47,7 @@ func TestFullTimelineTakesUnderTwelveBytesAnID(t *testing.T) {
 	eachBackend(t, func(t *testing.T, b backend) {
 		cache, key := timelinesOn(t, b.store), timeline.Key{User: firstPost}
 		usage := func() (bytes int64) {
-			for _, names := range noError(b.keys("*"))(t) {
+			for _, names := range noError(b.keys("*:home:*"))(t) {
 				for _, name := range names {
 					bytes += noError(b.client.MemoryUsage(t.Context(), name).Result())(t)
 				}

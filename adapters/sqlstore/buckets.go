@@ -23,6 +23,9 @@ func (s *Store) Buckets(ctx context.Context, name string) (*Buckets, error) {
 
 // Apply implements [counter.BucketStore].
 func (b *Buckets) Apply(ctx context.Context, batch counter.BucketBatch) error {
+	if err := batch.Validate(); err != nil {
+		return err
+	}
 	d := b.s.dialect
 	buckets, totals := sumBuckets(batch.Buckets)
 	return b.s.write(ctx, func(tx session) error {
@@ -76,14 +79,17 @@ func (b *Buckets) admit(ctx context.Context, tx session, batch counter.BucketBat
 
 // Totals implements [counter.BucketStore].
 func (b *Buckets) Totals(ctx context.Context, keys []string) ([]int64, error) {
+	if err := counter.ValidateKeys(keys...); err != nil {
+		return nil, err
+	}
 	totals, err := perKey[int64](ctx, b.named, keys, totalIn("gathuni_bucket_totals"))
 	return totals, wrap("read totals", err)
 }
 
 // Sums implements [counter.BucketStore].
 func (b *Buckets) Sums(ctx context.Context, key string, from, to counter.Minute, step int64) ([]int64, error) {
-	if from < 0 || to <= from || step < 1 || (int64(to-from)-1)/step >= counter.MaxPoints {
-		return nil, fmt.Errorf("%w: minutes %d to %d by %d are not 1 to %d steps", counter.ErrInvalid, from, to, step, counter.MaxPoints)
+	if err := counter.ValidateSums(key, from, to, step); err != nil {
+		return nil, err
 	}
 	// SQLite's sum fails when it overflows, so the halves are summed apart.
 	type row struct{ step, high, low int64 }

@@ -3,12 +3,14 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
+
+	"github.com/gathuni/gathuni/counter"
 )
 
 // foldBatch is how many deltas one Fold moves.
 const foldBatch = 2000
 
-// Marks is a [github.com/gathuni/gathuni/counter.MarkStore]. Each change
+// Marks is a [counter.MarkStore]. Each change
 // adds a row to a table of deltas, so the users of a busy key share no row.
 type Marks struct{ named }
 
@@ -23,6 +25,9 @@ func (s *Store) Marks(ctx context.Context, name string) (*Marks, error) {
 
 // Set sets or clears a mark, and moves the count only if that changed it.
 func (m *Marks) Set(ctx context.Context, key string, user int64, marked bool) (bool, error) {
+	if err := counter.ValidateMarks(user, key); err != nil {
+		return false, err
+	}
 	change, delta := `INSERT INTO gathuni_marks (name, key, user_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, "1"
 	if !marked {
 		change, delta = `DELETE FROM gathuni_marks WHERE name = $1 AND key = $2 AND user_id = $3`, "-1"
@@ -46,6 +51,9 @@ func (m *Marks) Set(ctx context.Context, key string, user int64, marked bool) (b
 
 // Marked reports, for each key in order, whether the user has marked it.
 func (m *Marks) Marked(ctx context.Context, user int64, keys []string) ([]bool, error) {
+	if err := counter.ValidateMarks(user, keys...); err != nil {
+		return nil, err
+	}
 	// Postgres may answer an EXISTS by hashing all of the user's marks, which no
 	// index finds. It always looks a scalar subquery up.
 	marked, err := perKey[bool](ctx, m.named, keys,
@@ -55,6 +63,9 @@ func (m *Marks) Marked(ctx context.Context, user int64, keys []string) ([]bool, 
 
 // Counts returns the count of each key in order, folded or not.
 func (m *Marks) Counts(ctx context.Context, keys []string) ([]int64, error) {
+	if err := counter.ValidateKeys(keys...); err != nil {
+		return nil, err
+	}
 	counts, err := perKey[int64](ctx, m.named, keys, totalIn("gathuni_mark_totals")+
 		` + (SELECT COALESCE(sum(amount), 0) FROM gathuni_mark_deltas WHERE name = $1 AND key = k.value)`)
 	return counts, wrap("count marks", err)

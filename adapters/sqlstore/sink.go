@@ -21,6 +21,9 @@ func (s *Store) Sink(ctx context.Context, name string) (*Sink, error) {
 
 // Merge implements [counter.Sink].
 func (k *Sink) Merge(ctx context.Context, t counter.Tally) error {
+	if err := t.Validate(); err != nil {
+		return err
+	}
 	d := k.s.dialect
 	return k.s.write(ctx, func(tx session) error {
 		current, err := k.advance(ctx, tx, t.Epoch)
@@ -83,6 +86,9 @@ func (k *Sink) advance(ctx context.Context, tx session, e counter.Epoch) (bool, 
 
 // Read implements [counter.Sink].
 func (k *Sink) Read(ctx context.Context, keys, sources []string) (totals []int64, latest []counter.Tally, err error) {
+	if err := counter.ValidateKeys(keys...); err != nil {
+		return nil, nil, err
+	}
 	// One statement is one snapshot. A total has no source, and an epoch no key.
 	type row struct {
 		source, key sql.NullString

@@ -23,6 +23,25 @@ func BucketStore(t *testing.T, open func(t *testing.T) counter.BucketStore) {
 	add := func(key string, minute counter.Minute, n int64) counter.Bucket {
 		return counter.Bucket{Key: key, Minute: minute, Count: n}
 	}
+	t.Run("BadArguments", func(t *testing.T) {
+		s, ctx := open(t), t.Context()
+		apply := func(id string, bad counter.Bucket) error {
+			buckets := []counter.Bucket{{Key: "k", Count: 1}, bad}
+			return s.Apply(ctx, counter.BucketBatch{ID: id, Made: time.Now(), Buckets: buckets})
+		}
+		for _, key := range badCounterKeys {
+			require.ErrorIs(t, apply("id", counter.Bucket{Key: key}), counter.ErrInvalid)
+			require.ErrorIs(t, apply(key, counter.Bucket{Key: "k"}), counter.ErrInvalid)
+			call(s.Sums(ctx, key, 0, 1, 1)).fails(t, counter.ErrInvalid)
+		}
+		require.ErrorIs(t, apply("id", counter.Bucket{Key: "k", Count: -1}), counter.ErrInvalid)
+		call(s.Sums(ctx, "k", -1, 1, 1)).fails(t, counter.ErrInvalid)
+		call(s.Sums(ctx, "k", 1, 1, 1)).fails(t, counter.ErrInvalid)
+		call(s.Sums(ctx, "k", 0, 1, 0)).fails(t, counter.ErrInvalid)
+		call(s.Sums(ctx, "k", 0, counter.MaxPoints+1, 1)).fails(t, counter.ErrInvalid)
+		refusesBadKeys(t, func(keys []string) error { return call(s.Totals(ctx, keys)).err })
+		call(s.Totals(ctx, []string{"k"})).is(t, []int64{0})
+	})
 	t.Run("SumsByStep", func(t *testing.T) {
 		s, ctx := open(t), t.Context()
 		b := batch("x", 0, add("a", 14, 8), add("a", 9, 1), add("a", 10, 2), add("b", 10, 7), add("a", 10, 2), add("a", 11, 1), add("a", 15, 16))

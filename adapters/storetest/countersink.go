@@ -60,6 +60,19 @@ func CounterSink(t *testing.T, open func(t *testing.T) counter.Sink) {
 		require.Equal(t, want, totals)
 		require.Empty(t, latest)
 	})
+	t.Run("BadArguments", func(t *testing.T) {
+		s, ctx := open(t), t.Context()
+		for _, key := range badCounterKeys {
+			require.ErrorIs(t, s.Merge(ctx, tally("s", 1, counts{"k": 1, key: 1})), counter.ErrInvalid)
+			require.ErrorIs(t, s.Merge(ctx, tally(key, 1, counts{"k": 1})), counter.ErrInvalid)
+		}
+		refusesBadKeys(t, func(keys []string) error {
+			_, _, err := s.Read(ctx, keys, nil)
+			return err
+		})
+		totals, _, err := s.Read(ctx, []string{"k"}, nil)
+		call(totals, err).is(t, []int64{0})
+	})
 	t.Run("RacingFlushersCountOnce", func(t *testing.T) {
 		s, ctx := open(t), t.Context()
 		all := counts{}

@@ -4,13 +4,28 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/gathuni/gathuni/counter"
 )
+
+// badCounterKeys break the rule for keys, each in its own way.
+var badCounterKeys = []string{"", "a\x00", "\xff", strings.Repeat("k", counter.MaxKeyBytes+1)}
+
+// refusesBadKeys checks a batch read with each bad key, and with too many good ones.
+func refusesBadKeys(t *testing.T, read func(keys []string) error) {
+	t.Helper()
+	for _, key := range badCounterKeys {
+		require.ErrorIs(t, read([]string{"k", key}), counter.ErrInvalid, "key %.20q", key)
+	}
+	require.ErrorIs(t, read(slices.Repeat([]string{"k"}, counter.MaxBatch+1)), counter.ErrInvalid)
+	require.NoError(t, read(nil))
+}
 
 // CounterStore checks a [counter.Store].
 func CounterStore(t *testing.T, open func(t *testing.T) counter.Store) {
@@ -93,6 +108,19 @@ func CounterStore(t *testing.T, open func(t *testing.T) counter.Store) {
 		require.NoError(t, c.Flush(ctx))
 		totals, _, err := sink.Read(ctx, []string{"k"}, nil)
 		call(totals, err).is(t, []int64{800})
+	})
+	t.Run("BadArguments", func(t *testing.T) {
+		s, ctx := open(t), t.Context()
+		require.NoError(t, s.Add(ctx, "k", 1))
+		for _, key := range badCounterKeys {
+			require.ErrorIs(t, s.Add(ctx, key, 1), counter.ErrInvalid)
+		}
+		for _, delta := range []int64{-1, 0, counter.MaxShardCount + 1} {
+			require.ErrorIs(t, s.Add(ctx, "k", delta), counter.ErrInvalid)
+		}
+		refusesBadKeys(t, func(keys []string) error { return call(s.Read(ctx, keys)).err })
+		require.NoError(t, s.Seal(ctx))
+		require.Equal(t, counts{"k": 1}, sumTallies(t, call(s.Sealed(ctx)).ok(t)))
 	})
 	t.Run("EndedContext", func(t *testing.T) {
 		s, ctx := open(t), endedContext(t)

@@ -15,6 +15,17 @@ import (
 
 // MarkStore checks a [counter.MarkStore].
 func MarkStore(t *testing.T, open func(t *testing.T) counter.MarkStore) {
+	t.Run("BadArguments", func(t *testing.T) {
+		s, ctx := open(t), t.Context()
+		for _, key := range badCounterKeys {
+			call(s.Set(ctx, key, 1, true)).fails(t, counter.ErrInvalid)
+		}
+		call(s.Set(ctx, "k", 0, true)).fails(t, counter.ErrInvalid)
+		call(s.Marked(ctx, -1, []string{"k"})).fails(t, counter.ErrInvalid)
+		refusesBadKeys(t, func(keys []string) error { return call(s.Marked(ctx, 1, keys)).err })
+		refusesBadKeys(t, func(keys []string) error { return call(s.Counts(ctx, keys)).err })
+		call(s.Counts(ctx, []string{"k"})).is(t, []int64{0})
+	})
 	t.Run("CountsMoveOnlyWithMarks", func(t *testing.T) {
 		s, ctx := open(t), t.Context()
 		keys := []string{"a", "none", "a"}

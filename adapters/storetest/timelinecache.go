@@ -75,6 +75,8 @@ func TimelineCache(t *testing.T, open func(t *testing.T) timeline.Cache) {
 		{"ManyLists", cacheCase.manyLists},
 		{"RacingPushesAndABuild", cacheCase.races},
 		{"OnlyReadsRenew", cacheCase.expiry},
+		{"ServersStayTheSame", cacheCase.servers},
+		{"BadArguments", cacheCase.badArguments},
 		{"EndedContext", cacheCase.ended},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(cacheCase{t, open(t)}) })
@@ -242,6 +244,34 @@ func (c cacheCase) expiry() {
 	windows := c.read(0, 1, key(1), key(3), key(4))
 	require.Equal(c, []bool{false, false, true}, []bool{windows[0].Ready, windows[1].Ready, windows[2].Ready})
 	require.True(c, c.begin(key(2), listBuild(2, 0, 5)))
+}
+
+func (c cacheCase) servers() {
+	servers := call(c.cache.Servers(c.Context())).ok(c.T)
+	require.NotEmpty(c, servers)
+	require.NotContains(c, servers, "")
+	c.fill(cachedHome, listBuild(1, 0, 5))
+	c.push(1, cachedHome)
+	require.Less(c, c.whole(cachedHome).Partition, len(servers))
+	call(c.cache.Servers(c.Context())).is(c.T, servers)
+	call(c.cache.Servers(endedContext(c.T))).fails(c.T, context.Canceled)
+}
+
+func (c cacheCase) badArguments() {
+	ctx, b := c.Context(), listBuild(1, 0, 5)
+	require.True(c, c.begin(cachedHome, b))
+	for _, span := range []timeline.Span{{}, {N: -1}, {N: 1, Before: -1}} {
+		call(c.cache.Read(ctx, []timeline.Key{cachedHome}, span)).fails(c.T, timeline.ErrInvalid)
+	}
+	for _, limit := range []int{-1, 0, timeline.MaxCap + 1} {
+		call(c.cache.Begin(ctx, cachedHome, listBuild(2, 1, limit))).fails(c.T, timeline.ErrInvalid)
+		require.ErrorIs(c, c.cache.Finish(ctx, cachedHome, listBuild(1, 0, limit), nil, 0), timeline.ErrInvalid)
+	}
+	require.ErrorIs(c, c.cache.Finish(ctx, cachedHome, b, make([]int64, timeline.MaxCap+1), 0), timeline.ErrInvalid)
+	c.push(0, cachedHome)
+	c.push(-1, cachedHome)
+	c.finish(cachedHome, b, -1, 7, 0, -1)
+	require.Equal(c, []int64{7}, c.whole(cachedHome).IDs, "ids that are not positive are ignored")
 }
 
 func (c cacheCase) ended() {

@@ -45,6 +45,19 @@ func TimelineFollows(t *testing.T, open func(t *testing.T) timeline.Follows) {
 			version = got.Version
 		}
 	})
+	t.Run("BadArguments", func(t *testing.T) {
+		s, ctx := open(t), t.Context()
+		require.NoError(t, s.Follow(ctx, user, a))
+		for _, bad := range []int64{0, -1} {
+			for _, write := range []func(context.Context, int64, int64) error{s.Follow, s.Unfollow} {
+				require.ErrorIs(t, write(ctx, user, bad), timeline.ErrInvalid)
+				require.ErrorIs(t, write(ctx, bad, a), timeline.ErrInvalid)
+			}
+			require.Empty(t, call(s.Following(ctx, bad)).ok(t).Authors)
+			require.Empty(t, call(s.Followers(ctx, a, 0, int(bad))).ok(t))
+			call(s.Counts(ctx, bad)).is(t, timeline.Counts{})
+		}
+	})
 	t.Run("FollowersComeInPages", func(t *testing.T) {
 		s, ctx := open(t), t.Context()
 		for _, follower := range []int64{b, 3, user, 20} {

@@ -3,6 +3,7 @@ package storetest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -38,6 +39,36 @@ func TimelinePosts(t *testing.T, open func(t *testing.T) timeline.Posts) {
 		require.Empty(t, call(s.Get(ctx, nil)).ok(t))
 		require.Empty(t, call(s.Recent(ctx, nil, 0, 1)).ok(t))
 		require.Empty(t, call(s.Pulled(ctx, nil)).ok(t))
+	})
+	t.Run("BadArguments", func(t *testing.T) {
+		s, ctx := filled(t)
+		for _, bad := range []int64{0, -1} {
+			call(s.Add(ctx, timeline.Post{ID: bad, Author: 7})).fails(t, timeline.ErrInvalid)
+			call(s.Add(ctx, timeline.Post{ID: 7, Author: bad})).fails(t, timeline.ErrInvalid)
+			require.ErrorIs(t, s.Delete(ctx, bad, bad), timeline.ErrNotFound)
+			require.NoError(t, s.Delivered(ctx, timeline.Post{ID: bad, Author: bad}))
+			require.Empty(t, call(s.Get(ctx, []int64{bad})).ok(t))
+			require.Empty(t, call(s.Recent(ctx, authors, 0, int(bad))).ok(t))
+			require.Empty(t, call(s.Pending(ctx, int(bad))).ok(t))
+		}
+		require.Empty(t, call(s.Recent(ctx, authors, -1, 5)).ok(t))
+	})
+	t.Run("OneRacerSwapsTheCacheRecord", func(t *testing.T) {
+		s, ctx := open(t), t.Context()
+		call(s.SwapCacheRecord(ctx, "other", "next")).is(t, "")
+		old := ""
+		for round := range 3 {
+			seen := make([]string, 8)
+			eightWorkers(t, func(w int) (err error) {
+				seen[w], err = s.SwapCacheRecord(ctx, old, fmt.Sprint(round, w))
+				return err
+			})
+			require.NotEqual(t, old, seen[0])
+			require.Equal(t, slices.Repeat(seen[:1], 8), seen)
+			old = seen[0]
+		}
+		call(s.SwapCacheRecord(ctx, old, old)).is(t, old)
+		call(s.SwapCacheRecord(endedContext(t), old, "next")).fails(t, context.Canceled)
 	})
 	t.Run("DeleteIsForGood", func(t *testing.T) {
 		s, ctx := filled(t)
