@@ -14,7 +14,7 @@ func (s *service) publishMetrics() {
 	a.Counter("fanout_pushes_total", "Followers that posts were offered to.", func() int64 { return s.feed.Stats().Pushes })
 	a.Counter("rebuilds_total", "Timelines rebuilt from the database.", func() int64 { return s.feed.Stats().Rebuilds })
 	a.Counter("fallbacks_total", "Pages that the cached timelines could not fill.", func() int64 { return s.feed.Stats().Fallbacks })
-	a.Counter("cache_errors_total", "Timeline cache failures that were worked around.", func() int64 { return s.feed.Stats().CacheErrors })
+	a.Counter("cache_errors_total", "Calls to the timeline cache that failed.", func() int64 { return s.feed.Stats().CacheErrors })
 	a.Counter("store_calls_total", "Calls to SQL and Redis made while reading posts and pages.", s.storeCalls.Load)
 }
 

@@ -65,9 +65,13 @@ type entry struct {
 	read     time.Time // when this version last came from a store
 }
 
-func newCache(a *app.App, s *store, t *targets) *cache {
+func newCache(ctx context.Context, a *app.App, s *store, t *targets) (*cache, error) {
+	shared, err := newSharedCache(ctx, a, s)
+	if err != nil {
+		return nil, err
+	}
 	c := &cache{
-		store: s, targets: t, shared: newSharedCache(a, s), slots: semaphore.NewWeighted(maxLoads),
+		store: s, targets: t, shared: shared, slots: semaphore.NewWeighted(maxLoads),
 		local: otter.Must(&otter.Options[string, *entry]{
 			MaximumWeight: localBytes,
 			Weigher:       func(_ string, e *entry) uint32 { return uint32(300 + len(e.LongURL)) },
@@ -76,7 +80,7 @@ func newCache(a *app.App, s *store, t *targets) *cache {
 		alone:   a.Redis == nil && !slices.ContainsFunc(s.shards, func(s *shard) bool { return s.replica != nil }),
 	}
 	a.Counter("link_loads_total", "Database reads on the redirect path.", c.loads.Load)
-	return c
+	return c, nil
 }
 
 // localKey is the same for every spelling of an alias.
@@ -182,6 +186,6 @@ func (c *cache) update(ctx context.Context, old link, edit func(*link) error) (l
 		return l, err
 	}
 	c.keep(l, changes+1)
-	c.shared.put(context.WithoutCancel(ctx), l)
+	c.shared.changed(context.WithoutCancel(ctx), l)
 	return l, nil
 }

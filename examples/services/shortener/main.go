@@ -74,7 +74,9 @@ func (s *service) setup(ctx context.Context, a *app.App) (err error) {
 	if s.store, err = openStore(ctx, a); err != nil {
 		return err
 	}
-	s.cache = newCache(a, s.store, s.targets)
+	if s.cache, err = newCache(ctx, a, s.store, s.targets); err != nil {
+		return err
+	}
 	if s.clicks, err = openClicks(ctx, a); err != nil {
 		return err
 	}

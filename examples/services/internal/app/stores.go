@@ -53,11 +53,15 @@ func (a *App) openRedis(ctx context.Context) error {
 	client := redis.NewClient(options)
 	a.RedisClient = client
 	a.closers = append(a.closers, func() { a.RedisClient.Close() })
-	info, err := client.Info(ctx, "cluster").Result()
-	if err != nil {
+	if err := client.Ping(ctx).Err(); err != nil {
 		return fmt.Errorf("-redis: %w", err)
 	}
-	if strings.Contains(info, "cluster_enabled:1") {
+	// A single server answers this with an error. INFO would tell too, but ACLs often forbid it.
+	var refusal redis.Error
+	if err = client.ClusterInfo(ctx).Err(); err != nil && !errors.As(err, &refusal) {
+		return fmt.Errorf("-redis: %w", err)
+	}
+	if isCluster := err == nil; isCluster {
 		client.Close()
 		addrs := []string{options.Addr}
 		for _, node := range nodes[1:] {
@@ -68,8 +72,8 @@ func (a *App) openRedis(ctx context.Context) error {
 			ContextTimeoutEnabled: true, DialerRetries: 1, ClusterStateReloadInterval: 2 * time.Second,
 		})
 	}
-	a.checks = append(a.checks, check{name: "redis", ping: func(ctx context.Context) error { return a.RedisClient.Ping(ctx).Err() }})
 	a.Redis, err = redisstore.New(a.RedisClient, &redisstore.Options{Prefix: a.Namespace, Timeout: time.Second, Logger: slog.Default()})
+	a.checks = append(a.checks, check{name: "redis", ping: a.Redis.Ping})
 	return err
 }
 
