@@ -1,123 +1,135 @@
 package route
 
-const leafSegments = 8
+const maxLeafSegments = 8
 
-// A boxTree finds segments near a point. Each segment is in exactly one leaf,
-// however long it is, and each node has a box around all that is below it.
+// A boxTree finds the segments near a point. It is a bounding volume hierarchy: a binary
+// tree in which each node has a box around all that is below it. Each segment is in
+// exactly one leaf, however long it is.
 type boxTree struct {
-	nodes   []boxNode // the root first, and each node just before its left child
+	nodes   []boxNode // in preorder, so a node's left child is the next node
 	entries []boxEntry
 }
 
 type boxNode struct {
 	box
 	first, end int32 // its entries
-	right      int32 // zero in a leaf
-	connected  bool  // some segment below is on a connected link
+	right      int32 // its right child; zero in a leaf
+	hasCore    bool  // some segment below is in the core: see markCore
 }
 
+// A boxEntry is a segment from a to b.
 type boxEntry struct {
-	a, b      vector
-	segment   int32
-	connected bool
+	a, b    vector
+	segment int32
+	inCore  bool
 }
 
-func (t *boxTree) build(task *task, r *roads) error {
+// doubleMidpoint orders entries as their midpoints would, and spares a division.
+func (e *boxEntry) doubleMidpoint() vector { return e.a.plus(e.b) }
+
+func (t *boxTree) build(progress *stage, r *roads) error {
 	t.entries = make([]boxEntry, len(r.segments))
 	for i, s := range r.segments {
-		t.entries[i] = boxEntry{vectorOf(r.points[s.point]), vectorOf(r.points[s.point+1]), int32(i), r.links[s.link].connected}
+		t.entries[i] = boxEntry{
+			a:       vectorOf(r.points[s.point]),
+			b:       vectorOf(r.points[s.point+1]),
+			segment: int32(i),
+			inCore:  r.links[s.link].inCore,
+		}
 	}
-	return t.grow(task, 0, int32(len(t.entries)))
+	return t.appendSubtree(progress, 0, int32(len(t.entries)))
 }
 
-// grow appends the subtree of the entries from first to end-1.
-func (t *boxTree) grow(task *task, first, end int32) error {
-	at, entries := len(t.nodes), t.entries[first:end]
+// appendSubtree appends the nodes for the entries from first to end-1.
+func (t *boxTree) appendSubtree(progress *stage, first, end int32) error {
+	entries := t.entries[first:end]
 	node := boxNode{first: first, end: end}
-	if len(entries) <= leafSegments {
+	if len(entries) <= maxLeafSegments {
 		node.box = boxOfArc(entries[0].a, entries[0].b)
 		for _, e := range entries {
-			node.box, node.connected = node.union(boxOfArc(e.a, e.b)), node.connected || e.connected
+			node.box = node.union(boxOfArc(e.a, e.b))
+			node.hasCore = node.hasCore || e.inCore
 		}
 		t.nodes = append(t.nodes, node)
-		return task.advance(len(entries))
+		return progress.advance(len(entries))
 	}
-	t.nodes = append(t.nodes, node)
-	middle := first + int32(halve(entries))
-	if err := t.grow(task, first, middle); err != nil {
+
+	index := len(t.nodes)
+	t.nodes = append(t.nodes, node) // filled in once its children are known
+	middle := first + int32(partition(entries))
+	if err := t.appendSubtree(progress, first, middle); err != nil {
 		return err
 	}
 	node.right = int32(len(t.nodes))
-	if err := t.grow(task, middle, end); err != nil {
+	if err := t.appendSubtree(progress, middle, end); err != nil {
 		return err
 	}
-	left, right := &t.nodes[at+1], &t.nodes[node.right]
-	node.box, node.connected = left.union(right.box), left.connected || right.connected
-	t.nodes[at] = node
+	left, right := &t.nodes[index+1], &t.nodes[node.right]
+	node.box = left.union(right.box)
+	node.hasCore = left.hasCore || right.hasCore
+	t.nodes[index] = node
 	return nil
 }
 
-// halve parts the entries across the middle of their longest extent, or by
-// count if they are all on one spot, and returns the size of the first part.
-func halve(entries []boxEntry) int {
-	center := entries[0].a.plus(entries[0].b)
-	extent := box{center, center}
+// partition divides the entries at the middle of the axis on which their midpoints are most
+// spread out, or by count if those all coincide. It returns the size of the first part.
+func partition(entries []boxEntry) int {
+	extent := boxOfPoint(entries[0].doubleMidpoint())
 	for i := range entries {
-		center = entries[i].a.plus(entries[i].b)
-		extent = extent.union(box{center, center})
+		extent = extent.union(boxOfPoint(entries[i].doubleMidpoint()))
 	}
-	size, axis := extent.hi.minus(extent.lo), vector{z: 1}
-	if size.x >= max(size.y, size.z) {
-		axis = vector{x: 1}
-	} else if size.y >= size.z {
-		axis = vector{y: 1}
-	}
-	middle, n := extent.lo.plus(extent.hi).dot(axis)/2, 0
+	axis := extent.longestAxis()
+	middle := extent.lo.plus(extent.hi).dot(axis) / 2
+
+	below := 0
 	for i := range entries {
-		if entries[i].a.plus(entries[i].b).dot(axis) < middle {
-			entries[i], entries[n] = entries[n], entries[i]
-			n++
+		if entries[i].doubleMidpoint().dot(axis) < middle {
+			entries[i], entries[below] = entries[below], entries[i]
+			below++
 		}
 	}
-	if n == 0 || n == len(entries) {
+	if below == 0 || below == len(entries) {
 		return len(entries) / 2
 	}
-	return n
+	return below
 }
 
-// A probe is a search around p.
-type probe struct {
-	p             vector
-	reach         float64 // a squared chord; the visitor may shrink it
-	connectedOnly bool
+// A boxSearch asks for the segments near a point. Its distances are squared chords.
+type boxSearch struct {
+	center     vector
+	maxSquared float64 // the visitor may lower it
+	coreOnly   bool
 }
 
-// search visits the segments below a node that are within reach, nearer boxes
-// first, each with its nearest point and the squared chord to that.
-func (t *boxTree) search(at int32, s *probe, visit func(segment int32, q vector, squared float64)) {
-	node := &t.nodes[at]
-	if s.connectedOnly && !node.connected {
+// search visits the segments below a node that are near enough, nearer boxes first, each
+// with its nearest point and the squared chord to that.
+func (t *boxTree) search(index int32, s *boxSearch, visit func(segment int32, nearest vector, squared float64)) {
+	node := &t.nodes[index]
+	if s.coreOnly && !node.hasCore {
 		return
 	}
 	if node.right == 0 {
 		for i := node.first; i < node.end; i++ {
 			e := &t.entries[i]
-			q := nearestOnArc(s.p, e.a, e.b)
-			if d := q.minus(s.p).squared(); d < s.reach && (e.connected || !s.connectedOnly) {
-				visit(e.segment, q, d)
+			nearest := nearestOnArc(s.center, e.a, e.b)
+			squared := nearest.minus(s.center).squared()
+			if squared < s.maxSquared && (e.inCore || !s.coreOnly) {
+				visit(e.segment, nearest, squared)
 			}
 		}
 		return
 	}
-	near, far := at+1, node.right
-	toNear, toFar := t.nodes[near].squaredDistance(s.p), t.nodes[far].squaredDistance(s.p)
+	near, far := index+1, node.right
+	toNear := t.nodes[near].squaredDistance(s.center)
+	toFar := t.nodes[far].squaredDistance(s.center)
 	if toFar < toNear {
-		near, far, toNear, toFar = far, near, toFar, toNear
+		near, far = far, near
+		toNear, toFar = toFar, toNear
 	}
-	if toNear < s.reach {
+	if toNear < s.maxSquared {
 		t.search(near, s, visit)
 	}
-	if toFar < s.reach {
+	if toFar < s.maxSquared {
 		t.search(far, s, visit)
 	}
 }

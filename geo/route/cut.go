@@ -5,101 +5,165 @@ import (
 	"slices"
 )
 
-// A cutter finds the fewest vertices that part sources from sinks. By Menger's
-// theorem they are as many as the most paths between the two that share no
-// vertex, so it adds paths, rerouting earlier ones, until no more fit.
+// This file finds a minimum vertex cut: the fewest vertices whose removal separates some
+// sources from some sinks. By Menger's theorem, they are as many as the most paths from
+// sources to sinks that share no vertex. Finding those paths is a maximum flow problem in
+// which every vertex has a capacity of one.
 //
-// A search treats vertex v as two states, its entrance 2v and its exit 2v+1,
-// with room for one path between them. All that needs remembering about the
-// paths is where the one through each vertex came from.
-type cutter struct {
-	from   []int32 // by vertex: the previous one on its path, itself at a source, or none
-	sink   []bool  // by vertex
-	served []bool  // by source: its tree has reached a sink in this round
-	before []int32 // by state: the one it was reached from, itself at a root, or none
-	root   []int32 // by state: the source whose tree it is in
-	queue  []int32
-	found  []int32
+// The method is Ford and Fulkerson's. It searches for an augmenting path, adds it to the
+// flow, and repeats until there is none. An augmenting path may run backwards along a path
+// that is already in the flow, which reroutes that one. For example, with sources a and b
+// and sinks e and f:
+//
+//	b ── c ── e
+//	     │
+//	     a ── d ── f
+//
+// The first search finds a→c→e. The second starts at b and finds c in use, so it follows
+// the first path backwards to a, and goes on through d to f. That cancels the step a→c, and
+// leaves the paths b→c→e and a→d→f. A third search fails, so a minimum cut has two vertices.
+
+// A port is one half of a vertex. Flow algorithms limit edges, not vertices, so each vertex
+// is split into an entrance and an exit, with an edge of capacity one between them. An edge
+// of the graph leads from an exit to an entrance, and has no limit.
+type port uint32
+
+func entranceOf(v int32) port { return port(2 * v) }
+func exitOf(v int32) port     { return port(2*v + 1) }
+
+func (p port) vertex() int32    { return int32(p / 2) }
+func (p port) isEntrance() bool { return p%2 == 0 }
+
+// unreached marks a port that a search has not reached.
+const unreached = ^port(0)
+
+// A cutFinder finds minimum vertex cuts. It reuses its memory from one to the next.
+type cutFinder struct {
+	graph  *adjacency
+	isSink []bool // by vertex
+
+	// predecessor is the flow. For each vertex on a path it holds the vertex before, or
+	// the vertex itself if the path starts there. For any other vertex it holds none.
+	predecessor []int32
+
+	// The result of the latest search.
+	reachedFrom  []port  // by port: the port before it, itself at a source, or unreached
+	sourceOf     []int32 // by port: the source from which it was reached
+	foundPath    []bool  // by source
+	sinksReached []port
+	queue        []port
 }
 
-// cut returns the vertices of a minimum cut, which may include sources and
-// sinks, and how many others are left on the sources' side.
-func (c *cutter) cut(ctx context.Context, g *adjacency, sources, sinks []int32) (cut []int32, side int, err error) {
-	n := len(g.start) - 1
-	c.from, c.sink, c.root = filled(c.from, n, none), filled(c.sink, n, false), filled(c.root, 2*n, none)
+// minCut returns the vertices of a minimum cut, which may include sources and sinks, and
+// the number of other vertices on the sources' side.
+func (f *cutFinder) minCut(ctx context.Context, graph *adjacency, sources, sinks []int32) ([]int32, int, error) {
+	n := graph.vertices()
+	f.graph = graph
+	f.predecessor = filled(f.predecessor, n, none)
+	f.sourceOf = filled(f.sourceOf, 2*n, none)
+	f.isSink = filled(f.isSink, n, false)
 	for _, v := range sinks {
-		c.sink[v] = true
+		f.isSink[v] = true
 	}
-	for c.search(g, sources); len(c.found) > 0; c.search(g, sources) {
+
+	for f.findAugmentingPaths(sources) {
 		if err := ctx.Err(); err != nil {
 			return nil, 0, err
 		}
-		for _, state := range c.found {
-			c.addPath(state)
+		for _, sinkExit := range f.sinksReached {
+			f.augment(sinkExit)
 		}
 	}
+
+	// The last search reached all that it could, but no sink. What stopped it is the cut:
+	// the vertices that it could enter but not leave.
+	var cut []int32
+	sourceSide := 0
 	for v := range int32(n) {
-		if c.before[2*v+1] != none {
-			side++
-		} else if c.before[2*v] != none {
+		switch {
+		case f.reachedFrom[exitOf(v)] != unreached:
+			sourceSide++
+		case f.reachedFrom[entranceOf(v)] != unreached:
 			cut = append(cut, v)
 		}
 	}
-	return cut, side, nil
+	return cut, sourceSide, nil
 }
 
-// search grows a tree from every source at once, breadth first. The trees
-// share no state, so each that reaches a sink yields a path in the same round.
-func (c *cutter) search(g *adjacency, sources []int32) {
-	c.before, c.served = filled(c.before, len(c.root), none), filled(c.served, len(c.from), false)
-	queue, before, root := c.queue[:0], c.before, c.root
-	c.found = c.found[:0]
+// findAugmentingPaths is a breadth-first search of the residual graph, as in Edmonds and
+// Karp's algorithm. It reports whether it reached a sink.
+//
+// It starts from every source at once. Each port is reached from only one source, so the
+// paths of different sources share no port, and one search can yield a path for each.
+func (f *cutFinder) findAugmentingPaths(sources []int32) bool {
+	n := f.graph.vertices()
+	f.reachedFrom = filled(f.reachedFrom, 2*n, unreached)
+	f.foundPath = filled(f.foundPath, n, false)
+	f.sinksReached = f.sinksReached[:0]
+
+	queue, reachedFrom, sourceOf := f.queue[:0], f.reachedFrom, f.sourceOf
 	for _, v := range sources {
-		before[2*v], root[2*v] = 2*v, v
-		queue = append(queue, 2*v)
+		reachedFrom[entranceOf(v)] = entranceOf(v)
+		sourceOf[entranceOf(v)] = v
+		queue = append(queue, entranceOf(v))
 	}
-	for i := 0; i < len(queue); i++ {
-		state := queue[i]
-		visit := func(next int32) {
-			if before[next] == none {
-				before[next], root[next] = state, root[state]
+	for head := 0; head < len(queue); head++ {
+		current := queue[head]
+		source := sourceOf[current]
+		if f.foundPath[source] {
+			continue
+		}
+		reach := func(next port) {
+			if reachedFrom[next] == unreached {
+				reachedFrom[next] = current
+				sourceOf[next] = source
 				queue = append(queue, next)
 			}
 		}
-		switch v, entrance := state/2, state%2 == 0; {
-		case c.served[root[state]]:
-		case entrance && c.from[v] == none:
-			visit(state + 1)
-		case entrance: // taken: push its path back to where that came from
-			if c.from[v] != v {
-				visit(2*c.from[v] + 1)
+
+		v := current.vertex()
+		switch {
+		case current.isEntrance() && f.predecessor[v] == none:
+			reach(exitOf(v)) // v is free, so go through it
+		case current.isEntrance():
+			// v is on a path. Follow that path backwards, unless it starts here.
+			if f.predecessor[v] != v {
+				reach(exitOf(f.predecessor[v]))
 			}
-		case c.sink[v]:
-			c.served[root[state]] = true
-			c.found = append(c.found, state)
+		case f.isSink[v]:
+			f.foundPath[source] = true
+			f.sinksReached = append(f.sinksReached, current)
 		default:
-			visit(state - 1)
-			for _, w := range g.of(v) {
-				visit(2 * w)
+			// At an exit. If the search came here backwards along a path, it may go on
+			// backwards through v. It may also take any edge.
+			reach(entranceOf(v))
+			for _, neighbor := range f.graph.of(v) {
+				reach(entranceOf(neighbor))
 			}
 		}
 	}
-	c.queue = queue
+	f.queue = queue
+	return len(f.sinksReached) > 0
 }
 
-// addPath records the path that the search found to a sink's exit.
-func (c *cutter) addPath(state int32) {
-	for ; c.before[state] != state; state = c.before[state] {
-		if state%2 == 1 {
-			continue
+// augment adds to the flow the path that the search found to a sink's exit. It walks back
+// to the source, and at each entrance records where the vertex's flow now comes from.
+func (f *cutFinder) augment(sinkExit port) {
+	p := sinkExit
+	for f.reachedFrom[p] != p {
+		previous := f.reachedFrom[p]
+		if p.isEntrance() {
+			v := p.vertex()
+			if previous == exitOf(v) {
+				f.predecessor[v] = none // the path went backwards through v, which frees it
+			} else {
+				f.predecessor[v] = previous.vertex()
+			}
 		}
-		if v, previous := state/2, c.before[state]/2; previous == v {
-			c.from[v] = none // crossed backwards, which frees it
-		} else {
-			c.from[v] = previous
-		}
+		p = previous
 	}
-	c.from[state/2] = state / 2
+	source := p.vertex()
+	f.predecessor[source] = source
 }
 
 // filled returns n copies of v, in the memory of s if that is enough.

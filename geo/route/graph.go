@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"math"
 	"sync"
 	"sync/atomic"
 
@@ -29,39 +28,38 @@ type Graph struct {
 // in both directions are left out; at least one must be open. If ctx ends
 // first, New returns its error.
 func New(ctx context.Context, ways []Way, opts *Options) (*Graph, error) {
-	var o Options
-	if opts != nil {
-		o = *opts
-	}
+	o := cmp.Or(opts, &Options{})
 	if !validRadius(o.SnapMeters) {
 		return nil, fmt.Errorf("%w: SnapMeters %v is not from 0 to %v", ErrInvalid, o.SnapMeters, MaxSnapMeters)
 	}
 	g := &Graph{snapMeters: cmp.Or(o.SnapMeters, DefaultSnapMeters)}
 	g.queries.New = func() any { return newQuery(g) }
-	stage := func(name string, total int) *task {
-		return &task{ctx: ctx, report: o.Progress, name: name, total: total}
+	newStage := func(name string, total int) *stage {
+		return &stage{ctx: ctx, report: o.Progress, name: name, total: total}
 	}
 
-	junctions, err := g.join(stage("joining roads", len(ways)), ways)
+	junctions, err := g.join(newStage("joining roads", len(ways)), ways)
 	if err != nil {
 		return nil, err
 	}
-	rank, err := dissect(stage("ordering junctions", len(junctions)), junctions, g.links)
+	n := len(junctions)
+	rank, err := rankJunctions(newStage("ordering junctions", n), junctions, g.links)
 	if err != nil {
 		return nil, err
 	}
-	for i := range g.links {
+	for i := range g.links { // from here on, a junction's number is its rank
 		l := &g.links[i]
 		l.ends = [2]int32{rank[l.ends[0]], rank[l.ends[1]]}
 	}
-	if err := g.contract(stage("adding shortcuts", len(rank)), g.links); err != nil {
+	if err := g.contract(newStage("adding shortcuts", n), n, g.links, MaxArcs, MaxTriangles); err != nil {
 		return nil, err
 	}
-	g.markConnected()
-	if err := g.index.build(stage("indexing roads", len(g.segments)), &g.roads); err != nil {
+	g.markCore()
+	if err := g.index.build(newStage("indexing roads", len(g.segments)), &g.roads); err != nil {
 		return nil, err
 	}
-	if g.defaults, err = g.weigh(stage("weighing roads", 2*len(rank)), g.defaultSpeeds(), nil); err != nil {
+	g.defaults, err = g.newWeights(newStage("weighing roads", 2*n), g.defaultSpeeds(), nil)
+	if err != nil {
 		return nil, err
 	}
 	g.current.Store(g.defaults)
@@ -107,45 +105,10 @@ func (g *Graph) describe(w *weights, id int) Segment {
 // antimeridian if that makes it narrower.
 func (g *Graph) Bounds() geo.Box { return g.bounds }
 
-func boundsOf(points []geo.Point) geo.Box {
-	b := geo.Box{South: 90, West: 180, North: -90, East: -180}
-	west, east := math.Inf(1), math.Inf(-1) // of a box across the antimeridian
-	for _, p := range points {
-		b = geo.Box{South: min(b.South, p.Lat), West: min(b.West, p.Lng), North: max(b.North, p.Lat), East: max(b.East, p.Lng)}
-		if p.Lng >= 0 {
-			west = min(west, p.Lng)
-		} else {
-			east = max(east, p.Lng)
-		}
-	}
-	if b.East-b.West > 180 && east+360-west < b.East-b.West {
-		b.West, b.East = west, east
-	}
-	return b
-}
-
 // Stats returns the graph's size and the number of changes to its speeds.
 func (g *Graph) Stats() Stats {
 	return Stats{
 		Ways: len(g.ways), Segments: len(g.segments), Junctions: len(g.parent),
 		Arcs: len(g.upper), Height: g.height, Updates: g.updates.Load(),
 	}
-}
-
-// A task is one stage of long work, which reports progress and can be cancelled.
-type task struct {
-	ctx               context.Context
-	report            func(stage string, done, total int)
-	name              string
-	done, next, total int
-}
-
-// advance records n more units of work and returns the context's error, if any.
-func (t *task) advance(n int) error {
-	t.done += n
-	if t.report != nil && t.done >= t.next {
-		t.report(t.name, t.done, t.total)
-		t.next = min(t.done+t.total/100+1, t.total)
-	}
-	return t.ctx.Err()
 }

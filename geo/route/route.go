@@ -12,30 +12,30 @@ import (
 // Fastest returns the route that takes the least time at the current speeds.
 //
 // It runs between the points of open road nearest to from and to. If there is
-// no such route and an end is on a scrap of road, such as a cut-off car park,
+// no such route and an end is on a fragment of road, such as a cut-off car park,
 // that end moves to where [Graph.Snap] puts it. The error wraps [ErrInvalid],
 // [ErrNoRoad] or [ErrNoRoute].
 func (g *Graph) Fastest(from, to geo.Point) (Route, error) {
 	w := g.current.Load()
-	return g.best(w, w.seconds, from, to)
+	return g.bestRoute(w, w.seconds, from, to)
 }
 
 // Shortest is like [Graph.Fastest] but returns the route of the fewest metres.
 func (g *Graph) Shortest(from, to geo.Point) (Route, error) {
 	w := g.current.Load()
-	return g.best(w, w.meters, from, to)
+	return g.bestRoute(w, w.meters, from, to)
 }
 
-func (g *Graph) best(w *weights, m *metric, from, to geo.Point) (Route, error) {
-	if err := validate(from); err != nil {
+func (g *Graph) bestRoute(w *weights, m *metric, from, to geo.Point) (Route, error) {
+	if err := validatePoint(from); err != nil {
 		return Route{}, err
 	}
-	q := g.acquire(w, m)
+	q := g.acquireQuery(w, m)
 	defer q.release()
-	if err := q.aim(to); err != nil {
+	if err := q.setDestination(to); err != nil {
 		return Route{}, err
 	}
-	found, err := q.from(from)
+	found, err := q.searchFrom(from)
 	if err != nil {
 		return Route{}, err
 	}
@@ -57,9 +57,9 @@ func (g *Graph) ETAs(ctx context.Context, dst []time.Duration, from []geo.Point,
 		}
 	}
 	w := g.current.Load()
-	q := g.acquire(w, w.seconds)
+	q := g.acquireQuery(w, w.seconds)
 	defer q.release()
-	if err := q.aim(to); err != nil {
+	if err := q.setDestination(to); err != nil {
 		return dst, err
 	}
 	etas := dst
@@ -68,7 +68,7 @@ func (g *Graph) ETAs(ctx context.Context, dst []time.Duration, from []geo.Point,
 			break
 		}
 		eta := Unreachable
-		if found, err := q.from(p); err == nil {
+		if found, err := q.searchFrom(p); err == nil {
 			eta = duration(found.cost)
 		}
 		etas = append(etas, eta)
@@ -79,41 +79,43 @@ func (g *Graph) ETAs(ctx context.Context, dst []time.Duration, from []geo.Point,
 	return etas, nil
 }
 
-func (g *Graph) acquire(w *weights, m *metric) *query {
+func (g *Graph) acquireQuery(w *weights, m *metric) *query {
 	q := g.queries.Get().(*query)
-	q.w, q.m = w, m
+	q.weights, q.metric = w, m
 	return q
 }
 
 func (q *query) release() {
-	q.w, q.m = nil, nil // so that the pool does not keep old weights alive
-	q.g.queries.Put(q)
+	q.weights, q.metric = nil, nil // so that the pool does not keep old weights alive
+	q.graph.queries.Put(q)
 }
 
-// aim sets the destination.
-func (q *query) aim(to geo.Point) error {
-	snaps, n, err := q.g.candidates(q.w, to)
-	q.nTargets = n
+func (q *query) setDestination(to geo.Point) error {
+	snaps, n, err := q.graph.snapCandidates(q.weights, to)
+	q.numTargets = n
 	for i, snap := range snaps[:n] {
-		q.place(&q.targets[i], snap)
+		q.moveTo(&q.targets[i], snap)
 	}
 	return err
 }
 
-// from searches from p to the destination, trying the nearer candidates first.
-func (q *query) from(p geo.Point) (meeting, error) {
-	snaps, n, err := q.g.candidates(q.w, p)
+// searchFrom searches from p to the destination. It tries the nearer snap candidates of
+// each end first, and returns the first route that it finds.
+func (q *query) searchFrom(p geo.Point) (meeting, error) {
+	snaps, n, err := q.graph.snapCandidates(q.weights, p)
 	if err != nil {
 		return meeting{}, err
 	}
-	for i := range q.nTargets {
+	for i := range q.numTargets {
 		for _, snap := range snaps[:n] {
-			q.place(&q.source, snap)
-			if found := q.meet(&q.targets[i]); !math.IsInf(found.cost, 1) {
+			q.moveTo(&q.source, snap)
+			found := q.search(&q.targets[i])
+			if !math.IsInf(found.cost, 1) {
 				return found, nil
 			}
 		}
 	}
 	to := q.targets[0].snap.Point
-	return meeting{}, fmt.Errorf("%w: the roads do not lead from (%.6f, %.6f) to (%.6f, %.6f)", ErrNoRoute, p.Lat, p.Lng, to.Lat, to.Lng)
+	return meeting{}, fmt.Errorf("%w: the roads do not lead from (%.6f, %.6f) to (%.6f, %.6f)",
+		ErrNoRoute, p.Lat, p.Lng, to.Lat, to.Lng)
 }

@@ -2,137 +2,157 @@ package route
 
 import "math"
 
-// A query is the reusable memory of one search.
+// A query is the reusable memory of one elimination tree search.
 //
-// All that a search can reach by climbing from a junction are its ancestors in
-// the elimination tree, so it needs no priority queue: it walks to the root and
-// relaxes each junction's arcs. Those ancestors all differ in depth, so labels
-// are kept by depth, in a few hundred words that stay in the processor's cache.
-// The two ends of a link share an arc, so they lie on one such walk.
+// A best route goes up in rank and then down, so the search goes up from both ends and
+// looks for the junction where the two meet most cheaply. All that it can reach by going up
+// from a junction are that junction's ancestors in the elimination tree. So, unlike
+// Dijkstra's algorithm, it needs no priority queue: it walks to the root and relaxes each
+// junction's arcs. The two ends of a link share an arc, so they lie on one such walk.
 type query struct {
-	g        *Graph
-	w        *weights
-	m        *metric
-	source   side
-	targets  [2]side // one for each candidate
-	nTargets int
-	legs     []leg
+	graph   *Graph
+	weights *weights
+	metric  *metric
+
+	source     endpoint
+	targets    [2]endpoint // one for each of the destination's snap candidates
+	numTargets int
+	legs       []leg // of the route being unpacked
 }
 
-// A side is the labels of one climb, by depth.
-type side struct {
+// An endpoint is one end of a route, and the labels of the upward search from it.
+//
+// A junction's ancestors all differ in depth, so the labels are indexed by depth and not by
+// junction. They then take a few hundred words, which stay in the processor's cache.
+type endpoint struct {
 	snap     Snap
-	at       position
-	climbed  bool
-	junction []int32
-	cost     []float64
-	via      []int32 // the arc that reached it, or the complement of an end of the link
+	link     int32
+	offset   float64 // along the link, in segments from its start
+	searched bool    // the labels of a target are complete
+
+	junction []int32   // the ancestor at each depth; only a target records it
+	cost     []float64 // between the endpoint and that ancestor
+	via      []via
 }
 
-// A position is a place on a link, counted in segments from its start.
-type position struct {
-	link   int32
-	offset float64
-}
+// A via says how a search reached a junction: by the arc of that number or, if it is
+// negative, straight along the endpoint's link to one of its ends.
+type via int32
+
+func viaLinkEnd(end int32) via { return via(-1 - end) }
+
+func (v via) isArc() bool    { return v >= 0 }
+func (v via) linkEnd() int32 { return int32(-1 - v) }
 
 // A meeting is the best way found from the source to a target.
 type meeting struct {
 	cost   float64
-	target *side
+	target *endpoint
 	depth  int32 // of the route's highest junction; none if it stays on one link
 }
 
 func newQuery(g *Graph) *query {
-	newSide := func() side {
-		return side{junction: make([]int32, g.height), cost: make([]float64, g.height), via: make([]int32, g.height)}
+	newEndpoint := func() endpoint {
+		return endpoint{junction: make([]int32, g.height), cost: make([]float64, g.height), via: make([]via, g.height)}
 	}
-	return &query{g: g, source: newSide(), targets: [2]side{newSide(), newSide()}}
+	return &query{graph: g, source: newEndpoint(), targets: [2]endpoint{newEndpoint(), newEndpoint()}}
 }
 
-// place sets the side at a snapped point.
-func (q *query) place(s *side, snap Snap) {
-	id := q.g.segments[snap.Segment].link
-	s.snap, s.climbed = snap, false
-	s.at = position{id, float64(int32(snap.Segment)-q.g.links[id].first) + snap.Fraction}
+// moveTo puts an endpoint at a snapped point.
+func (q *query) moveTo(e *endpoint, snap Snap) {
+	e.snap = snap
+	e.link = q.graph.segments[snap.Segment].link
+	e.offset = float64(int32(snap.Segment)-q.graph.links[e.link].firstSegment) + snap.Fraction
+	e.searched = false
 }
 
-// end returns the offset of the start (0) or the stop (1) of a link.
-func (l *link) end(which int32) float64 { return float64(which * l.count) }
-
-// begin labels the two ends of the side's link and returns the lower. The
-// direction is up for a source and down for a target.
-func (q *query) begin(s *side, dir int) int32 {
-	l := &q.g.links[s.at.link]
-	lowest, _ := l.span()
-	for d := range s.cost {
-		s.cost[d], s.junction[d] = math.Inf(1), none
+// search returns the best way from the source to a target. The search from the target is
+// done once, and serves any number of sources.
+func (q *query) search(target *endpoint) meeting {
+	source := &q.source
+	best := meeting{cost: math.Inf(1), target: target, depth: none}
+	if source.link == target.link {
+		best.cost = q.legCost(q.metric, q.directLeg(target))
 	}
-	for which, v := range l.ends {
-		part := leg{s.at.link, s.at.offset, l.end(int32(which))}
-		if dir == down {
-			part.from, part.to = part.to, part.from
-		}
-		if cost, d := q.cost(q.m, part), q.g.depth[v]; cost < s.cost[d] {
-			s.cost[d], s.via[d] = cost, ^int32(which)
-		}
+	if !target.searched {
+		q.searchFromTarget(target)
 	}
-	return lowest
-}
-
-// relax extends a side from junction v, reached at the given cost, along its arcs.
-func (q *query) relax(s *side, dir int, v int32, base float64) {
-	first, end := q.g.firstArc[v], q.g.firstArc[v+1]
-	depths := q.g.upperDepth[first:end]
-	arcs, costs, via := q.m.arcs[dir][first:end][:len(depths)], s.cost, s.via[:len(s.cost)]
-	for i, d := range depths {
-		if cost := base + arcs[i]; cost < costs[d] {
-			costs[d], via[d] = cost, first+int32(i)
-		}
-	}
-}
-
-// climb labels every ancestor of a target with its cost to get there.
-func (q *query) climb(t *side) {
-	for v := q.begin(t, down); v != none; v = q.g.parent[v] {
-		d := q.g.depth[v]
-		t.junction[d] = v
-		if !math.IsInf(t.cost[d], 1) {
-			q.relax(t, down, v, t.cost[d])
-		}
-	}
-	t.climbed = true
-}
-
-// meet climbs from the source and returns its best way to the target, whose
-// own climb serves any number of sources.
-func (q *query) meet(t *side) meeting {
-	s := &q.source
-	best := meeting{math.Inf(1), t, none}
-	if s.at.link == t.at.link {
-		best.cost = q.cost(q.m, q.direct(t))
-	}
-	if !t.climbed {
-		q.climb(t)
-	}
-	for v := q.begin(s, up); v != none; v = q.g.parent[v] {
-		d := q.g.depth[v]
-		if s.cost[d] >= best.cost {
+	for v := q.initLabels(source, up); v != none; v = q.graph.parent[v] {
+		depth := q.graph.depth[v]
+		if source.cost[depth] >= best.cost {
 			continue
 		}
-		if cost := s.cost[d] + t.cost[d]; t.junction[d] == v && cost < best.cost {
-			best.cost, best.depth = cost, d
+		cost := source.cost[depth] + target.cost[depth]
+		if target.junction[depth] == v && cost < best.cost {
+			best.cost = cost
+			best.depth = depth
 		}
-		q.relax(s, up, v, s.cost[d])
+		q.relax(source, up, v, source.cost[depth])
 	}
 	return best
 }
 
-// direct returns the leg from the source to a target on the same link.
-func (q *query) direct(t *side) leg {
-	s := &q.source
-	apart := math.Abs(s.snap.Fraction-t.snap.Fraction) * q.g.segments[s.snap.Segment].meters
-	if s.snap.Segment == t.snap.Segment && apart <= sameSpotMeters {
-		return leg{s.at.link, s.at.offset, s.at.offset}
+// searchFromTarget labels every ancestor of a target with the cost of driving down to it.
+func (q *query) searchFromTarget(target *endpoint) {
+	for v := q.initLabels(target, down); v != none; v = q.graph.parent[v] {
+		depth := q.graph.depth[v]
+		target.junction[depth] = v
+		if !math.IsInf(target.cost[depth], 1) {
+			q.relax(target, down, v, target.cost[depth])
+		}
 	}
-	return leg{s.at.link, s.at.offset, t.at.offset}
+	target.searched = true
+}
+
+// initLabels clears an endpoint's labels, labels the two ends of its link, and returns the
+// lower of them. The direction is up for a source and down for a target.
+func (q *query) initLabels(e *endpoint, dir int) int32 {
+	for depth := range e.cost {
+		e.cost[depth] = math.Inf(1)
+		e.junction[depth] = none
+	}
+	l := &q.graph.links[e.link]
+	for end := range int32(2) {
+		drive := leg{link: e.link, from: e.offset, to: l.offsetOfEnd(end)}
+		if dir == down {
+			drive.from, drive.to = drive.to, drive.from
+		}
+		cost := q.legCost(q.metric, drive)
+		depth := q.graph.depth[l.ends[end]]
+		if cost < e.cost[depth] { // both ends of a loop are the same junction
+			e.cost[depth] = cost
+			e.via[depth] = viaLinkEnd(end)
+		}
+	}
+	lower, _ := l.endsByRank()
+	return lower
+}
+
+// relax improves the labels of the upper neighbours of v, which has the label costAtV.
+func (q *query) relax(e *endpoint, dir int, v int32, costAtV float64) {
+	first, end := q.graph.firstArc[v], q.graph.firstArc[v+1]
+	depths := q.graph.upperDepth[first:end]
+	// Slices of visibly equal length spare bounds checks in the loop.
+	arcCosts := q.metric.arcCosts[dir][first:end][:len(depths)]
+	costs, vias := e.cost, e.via[:len(e.cost)]
+	for i, depth := range depths {
+		cost := costAtV + arcCosts[i]
+		if cost < costs[depth] {
+			costs[depth] = cost
+			vias[depth] = via(first + int32(i))
+		}
+	}
+}
+
+// directLeg returns the leg from the source to a target on the same link.
+func (q *query) directLeg(target *endpoint) leg {
+	source := &q.source
+	direct := leg{link: source.link, from: source.offset, to: target.offset}
+	if source.snap.Segment == target.snap.Segment {
+		apart := math.Abs(source.snap.Fraction-target.snap.Fraction) * q.graph.segments[source.snap.Segment].meters
+		if apart <= samePointMeters {
+			direct.to = direct.from
+		}
+	}
+	return direct
 }

@@ -39,30 +39,53 @@ func squaredChord(meters float64) float64 {
 }
 
 // nearestOnArc returns the point nearest to p on the great circle from a to b.
-// The chord's middle and its half are at right angles, so p's shadow on their
-// plane is a sum of the two, and the ratio says where it crosses the chord.
+//
+// The points of the chord are middle + t·half, for t from -1 to 1. The vectors middle and
+// half are at right angles, and span the great circle's plane. Projected onto that plane,
+// p points through the chord at
+//
+//	t = (p·half / |half|²) / (p·middle / |middle|²)
+//
+// and the arc's point in that direction is the nearest. If t is out of range, an end is.
 func nearestOnArc(p, a, b vector) vector {
-	middle, half := a.plus(b).times(0.5), b.minus(a).times(0.5)
-	along, out := p.minus(middle).dot(half)*middle.squared(), p.dot(middle)*half.squared()
+	middle := a.plus(b).times(0.5)
+	half := b.minus(a).times(0.5)
+	numerator := p.minus(middle).dot(half) * middle.squared() // subtracting middle only saves precision
+	denominator := p.dot(middle) * half.squared()
 	switch {
-	case math.Abs(along) < out:
-		q := middle.plus(half.times(along / out))
-		return q.times(1 / math.Sqrt(q.squared()))
-	case along > 0:
+	case math.Abs(numerator) < denominator:
+		onChord := middle.plus(half.times(numerator / denominator))
+		return onChord.times(1 / math.Sqrt(onChord.squared()))
+	case numerator > 0:
 		return b
 	}
 	return a
 }
 
-// A box is the space between two corners.
+// A box is the space between two corners, with its sides along the axes.
 type box struct{ lo, hi vector }
+
+func boxOfPoint(p vector) box { return box{p, p} }
 
 // boxOfArc returns a box around the great circle from a to b. That bulges from
 // its chord by less than a quarter of the chord's square.
 func boxOfArc(a, b vector) box {
+	chord := boxOfPoint(a).union(boxOfPoint(b))
 	bulge := a.minus(b).squared() / 4
-	c, pad := box{a, a}.union(box{b, b}), vector{bulge, bulge, bulge}
-	return box{c.lo.minus(pad), c.hi.plus(pad)}
+	padding := vector{bulge, bulge, bulge}
+	return box{chord.lo.minus(padding), chord.hi.plus(padding)}
+}
+
+// longestAxis returns the unit vector along the box's longest side.
+func (b box) longestAxis() vector {
+	size := b.hi.minus(b.lo)
+	switch {
+	case size.x >= max(size.y, size.z):
+		return vector{x: 1}
+	case size.y >= size.z:
+		return vector{y: 1}
+	}
+	return vector{z: 1}
 }
 
 func (b box) union(c box) box {
@@ -73,12 +96,15 @@ func (b box) union(c box) box {
 }
 
 func (b *box) squaredDistance(p vector) float64 {
-	x, y, z := outside(p.x, b.lo.x, b.hi.x), outside(p.y, b.lo.y, b.hi.y), outside(p.z, b.lo.z, b.hi.z)
+	x := distanceToRange(p.x, b.lo.x, b.hi.x)
+	y := distanceToRange(p.y, b.lo.y, b.hi.y)
+	z := distanceToRange(p.z, b.lo.z, b.hi.z)
 	return x*x + y*y + z*z
 }
 
-// outside returns how far v is from the range lo to hi, without a branch.
-func outside(v, lo, hi float64) float64 {
+// distanceToRange returns how far v is from the range lo to hi. It needs no branch,
+// because (d + |d|) / 2 is d for a positive d, and 0 for any other.
+func distanceToRange(v, lo, hi float64) float64 {
 	below, above := lo-v, v-hi
 	return (below + math.Abs(below) + above + math.Abs(above)) / 2
 }

@@ -6,19 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/gathuni/gathuni/geo"
+	"github.com/gathuni/gathuni/internal/background"
 )
 
 // ErrFull reports one vehicle too many for a [Traffic].
 var ErrFull = errors.New("route: too many vehicles")
 
-// Limits on a [Traffic].
+// Bounds on a [Traffic].
 const (
 	// DefaultMaxVehicles is the default of [TrafficOptions.MaxVehicles].
 	DefaultMaxVehicles = 4_000_000
@@ -66,7 +66,7 @@ type TrafficOptions struct {
 // concurrent use. It replaces all overrides whenever it applies a change, so it
 // should be the only caller of [Graph.SetSpeeds].
 //
-// A ping speaks for one direction of the stretch of road that it is on: from
+// A ping counts for one direction of the stretch of road that it is on: from
 // junction to junction, in pieces of about 500 m if that is longer. The stretch
 // takes the median of its latest vehicles, each of which has one vote however
 // often it pings. Three pings give the full effect. Speeds stay between a
@@ -78,14 +78,16 @@ type TrafficOptions struct {
 // Memory grows with the vehicles followed and the stretches reported, never
 // with the number of pings, whether or not speeds are applied.
 type Traffic struct {
+	// A ping passes through traffic_fleet.go and traffic_track.go, which find its speed and
+	// heading, traffic_match.go, which finds its road, and traffic_votes.go.
 	graph     *Graph
 	opts      TrafficOptions
-	stretches trafficStretches
-	fleet     trafficFleet
-	roads     [trafficShards]trafficRoads
+	stretches stretches
+	fleet     fleet
+	votes     [trafficShards]voteShard
 
-	applying sync.Mutex
-	applied  []Speed
+	applyMu sync.Mutex
+	applied []Speed // the overrides that the graph has
 
 	pings, matched, updates, overrides atomic.Int64
 }
@@ -117,11 +119,11 @@ func NewTraffic(g *Graph, opts *TrafficOptions) (*Traffic, error) {
 	case o.MaxVehicles < 0:
 		return nil, fmt.Errorf("%w: MaxVehicles %d is negative", ErrInvalid, o.MaxVehicles)
 	}
-	t := &Traffic{graph: g, opts: o, stretches: newTrafficStretches(g)}
-	t.fleet.limit = int64(o.MaxVehicles)
+	t := &Traffic{graph: g, opts: o, stretches: newStretches(g)}
+	t.fleet.maxVehicles = int64(o.MaxVehicles)
 	for i := range trafficShards {
-		t.fleet.shards[i].tracks = map[int64]vehicleTrack{}
-		t.roads[i].votes = map[trafficLink]speedVotes{}
+		t.fleet.shards[i].tracks = map[int64]track{}
+		t.votes[i].byRoad = map[directedStretch]votes{}
 	}
 	return t, nil
 }
@@ -137,7 +139,7 @@ func (t *Traffic) Observe(p Ping) error {
 	if err := p.validate(); err != nil {
 		return err
 	}
-	move, err := t.fleet.follow(p, t.opts.TopSpeed)
+	move, err := t.fleet.observe(p, t.opts.TopSpeed)
 	if err != nil {
 		return err
 	}
@@ -145,21 +147,22 @@ func (t *Traffic) Observe(p Ping) error {
 	if move.pings == 0 {
 		return nil
 	}
-	link, usual, ok := t.match(p.Point, move.heading)
+	match, ok := t.match(p.Point, move.heading)
 	if !ok {
 		return nil
 	}
 	t.matched.Add(1)
-	r := &t.roads[link.stretch%trafficShards]
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.votes[link] = r.votes[link].add(speedVote{p.Vehicle, p.At.UnixMilli(), move.speed / usual, move.pings})
+	v := vote{vehicle: p.Vehicle, at: p.At.UnixMilli(), ratio: move.speed / match.defaultSpeed, pings: move.pings}
+	shard := &t.votes[match.road.stretch%trafficShards]
+	shard.mu.Lock()
+	defer shard.mu.Unlock()
+	shard.byRoad[match.road] = shard.byRoad[match.road].add(v)
 	return nil
 }
 
 func (p Ping) validate() error {
-	if err := p.Point.Validate(); err != nil {
-		return fmt.Errorf("%w: %w", ErrInvalid, err)
+	if err := validatePoint(p.Point); err != nil {
+		return err
 	}
 	switch {
 	case p.Vehicle <= 0:
@@ -183,15 +186,16 @@ func (t *Traffic) Apply(ctx context.Context, now time.Time) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	t.applying.Lock()
-	defer t.applying.Unlock()
+	t.applyMu.Lock()
+	defer t.applyMu.Unlock()
 	t.fleet.sweep(min(now.UnixMilli(), time.Now().UnixMilli())) // a future time would hold off later sweeps
 	var speeds []Speed
-	for _, r := range t.ratios(now) {
-		for id := t.stretches[r.stretch]; id < t.stretches[r.stretch+1]; id++ {
+	for _, r := range t.currentRatios(now) {
+		first, end := t.stretches[r.road.stretch], t.stretches[r.road.stretch+1]
+		for id := first; id < end; id++ {
 			s, _ := t.graph.Segment(id)
-			speed := math.Max(MinSpeed, math.Min(r.ratio*r.usual(s), MaxSpeed))
-			speeds = append(speeds, Speed{Segment: id, Backward: r.backward, MetersPerSecond: speed})
+			speed := max(MinSpeed, min(r.ratio*r.road.defaultSpeed(s), MaxSpeed))
+			speeds = append(speeds, Speed{Segment: id, Backward: r.road.backward, MetersPerSecond: speed})
 		}
 	}
 	if slices.Equal(speeds, t.applied) {
@@ -208,18 +212,14 @@ func (t *Traffic) Apply(ctx context.Context, now time.Time) error {
 
 // Run calls [Traffic.Apply] every Interval until ctx ends, and then returns nil.
 func (t *Traffic) Run(ctx context.Context) error {
-	tick := time.NewTicker(t.opts.Interval)
-	defer tick.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-tick.C:
-			if err := t.Apply(ctx, time.Now()); err != nil && ctx.Err() == nil {
-				t.opts.Logger.ErrorContext(ctx, "route: applying live speeds", "error", err)
-			}
-		}
-	}
+	background.Loop{
+		Interval: t.opts.Interval,
+		Work:     func(ctx context.Context) error { return t.Apply(ctx, time.Now()) },
+		Failed: func(err error) {
+			t.opts.Logger.ErrorContext(ctx, "route: applying live speeds", "error", err)
+		},
+	}.Run(ctx)
+	return nil
 }
 
 // TrafficStats is a snapshot of a [Traffic].
@@ -233,5 +233,11 @@ type TrafficStats struct {
 
 // Stats returns the counts so far.
 func (t *Traffic) Stats() TrafficStats {
-	return TrafficStats{t.pings.Load(), t.matched.Load(), t.updates.Load(), int(t.fleet.size.Load()), int(t.overrides.Load())}
+	return TrafficStats{
+		Pings:     t.pings.Load(),
+		Matched:   t.matched.Load(),
+		Updates:   t.updates.Load(),
+		Vehicles:  int(t.fleet.size.Load()),
+		Overrides: int(t.overrides.Load()),
+	}
 }

@@ -2,132 +2,63 @@ package route
 
 import (
 	"fmt"
-	"math"
 	"sync"
 	"sync/atomic"
-
-	"github.com/gathuni/gathuni/geo"
 )
 
-// A parked car's GPS wanders by metres between pings, which looks just like a
-// crawl. What tells them apart is that a crawl gets somewhere. So movement is
-// measured in legs, each from an anchor to the first ping well away from it.
-const (
-	trackLegMeters     = 20     // beyond the wandering of a parked car
-	trackLegMillis     = 60_000 // a vehicle that takes longer over a leg is parked
-	trackHeadingMeters = 5      // enough for a heading, given a reported speed
-	trackStillSpeed    = 0.3    // metres a second
-	trackTTLMillis     = 2 * trackLegMillis
-)
-
-// A vehicleTrack is what is remembered of a vehicle. Times are Unix milliseconds.
-type vehicleTrack struct {
-	last, anchor     geo.Point
-	lastAt, anchorAt int64
-	pings            int // since the anchor
-	parked           bool
+// A fleet holds the tracks of the vehicles heard from lately.
+type fleet struct {
+	maxVehicles int64
+	size        atomic.Int64
+	lastSweep   atomic.Int64 // Unix milliseconds
+	shards      [trafficShards]fleetShard
 }
 
-// A vehicleMove is the evidence of some pings. With no pings there is none.
-type vehicleMove struct {
-	speed, heading float64
-	pings          int
+type fleetShard struct {
+	mu     sync.Mutex
+	tracks map[int64]track // by vehicle
 }
 
-// advance moves the track on to p, and returns what that shows.
-func (v *vehicleTrack) advance(p Ping, topSpeed float64) vehicleMove {
-	at := p.At.UnixMilli()
-	if at <= v.lastAt {
-		return vehicleMove{}
-	}
-	restart := func(parked bool) { *v = vehicleTrack{p.Point, p.Point, at, at, 0, parked} }
-	step, seconds := geo.Distance(v.last, p.Point), float64(at-v.lastAt)/1000
-	if at-v.lastAt > trackLegMillis {
-		restart(v.lastAt != 0 && step < trackLegMeters)
-		step = 0
-	}
-	leg := geo.Distance(v.anchor, p.Point)
-	still := p.Speed < trackStillSpeed || math.IsNaN(p.Speed) && at > v.anchorAt && step < trackStillSpeed*seconds
-	switch {
-	case p.Speed > topSpeed || step > topSpeed*seconds+trackLegMeters:
-		restart(v.parked)
-		return vehicleMove{}
-	case still || at-v.anchorAt > trackLegMillis:
-		restart(true)
-		return vehicleMove{}
-	}
-	v.last, v.lastAt = p.Point, at
-	v.pings++
-
-	move := vehicleMove{p.Speed, p.Heading, 1}
-	if math.IsNaN(move.heading) && leg >= trackHeadingMeters {
-		move.heading = compassHeading(v.anchor, p.Point)
-	}
-	if leg >= trackLegMeters {
-		if math.IsNaN(move.speed) {
-			// A leg may begin with a wait, which its last step leaves out.
-			move.speed = max(leg*1000/float64(at-v.anchorAt), step/seconds)
-			move.pings = v.pings
-		}
-		if v.parked {
-			move.pings = 0 // pulling away says nothing of the road
-		}
-		restart(false)
-	}
-	if v.parked || !(move.speed <= topSpeed) || math.IsNaN(move.heading) {
-		return vehicleMove{}
-	}
-	return move
+// shardOf uses Fibonacci hashing, which spreads ids whose low bits are alike, as those of
+// Snowflake ids are.
+func (f *fleet) shardOf(vehicle int64) *fleetShard {
+	const goldenRatio = 0x9e3779b97f4a7c15 // 2⁶⁴/φ
+	hash := (uint64(vehicle) * goldenRatio) >> 32
+	return &f.shards[hash%trafficShards]
 }
 
-// compassHeading returns the direction from a to a nearby b, in degrees
-// clockwise from north.
-func compassHeading(a, b geo.Point) float64 {
-	east := math.Remainder(b.Lng-a.Lng, 360) * math.Cos(a.Lat*math.Pi/180)
-	return math.Atan2(east, b.Lat-a.Lat) * 180 / math.Pi
-}
-
-// A trafficFleet holds the tracks of the vehicles heard from lately.
-type trafficFleet struct {
-	limit  int64
-	size   atomic.Int64
-	swept  atomic.Int64
-	shards [trafficShards]struct {
-		mu     sync.Mutex
-		tracks map[int64]vehicleTrack
-	}
-}
-
-func (f *trafficFleet) follow(p Ping, topSpeed float64) (vehicleMove, error) {
+// observe adds a ping to its vehicle's track, and returns what that shows.
+func (f *fleet) observe(p Ping, topSpeed float64) (movement, error) {
 	f.sweep(p.At.UnixMilli())
-	// The multiplication spreads ids whose low bits are alike, as Snowflake's are.
-	s := &f.shards[uint64(p.Vehicle)*0x9e3779b97f4a7c15>>32%trafficShards]
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	track, known := s.tracks[p.Vehicle]
-	if !known && f.size.Add(1) > f.limit {
+	shard := f.shardOf(p.Vehicle)
+	shard.mu.Lock()
+	defer shard.mu.Unlock()
+	t, known := shard.tracks[p.Vehicle]
+	if !known && f.size.Add(1) > f.maxVehicles {
 		f.size.Add(-1)
-		return vehicleMove{}, fmt.Errorf("%w: the limit is %d", ErrFull, f.limit)
+		return movement{}, fmt.Errorf("%w: the limit is %d", ErrFull, f.maxVehicles)
 	}
-	move := track.advance(p, topSpeed)
-	s.tracks[p.Vehicle] = track
+	move := t.advance(p, topSpeed)
+	shard.tracks[p.Vehicle] = t
 	return move, nil
 }
 
 // sweep forgets silent vehicles, unless that was done within the last minute.
-func (f *trafficFleet) sweep(now int64) {
-	if last := f.swept.Load(); now-last < trackLegMillis || !f.swept.CompareAndSwap(last, now) {
+func (f *fleet) sweep(now int64) {
+	const intervalMillis, ttlMillis = 60_000, 2 * maxStepMillis
+	last := f.lastSweep.Load()
+	if now-last < intervalMillis || !f.lastSweep.CompareAndSwap(last, now) {
 		return
 	}
 	for i := range f.shards {
-		s := &f.shards[i]
-		s.mu.Lock()
-		for id, track := range s.tracks {
-			if now-track.lastAt > trackTTLMillis {
-				delete(s.tracks, id)
+		shard := &f.shards[i]
+		shard.mu.Lock()
+		for vehicle, t := range shard.tracks {
+			if now-t.lastAt > ttlMillis {
+				delete(shard.tracks, vehicle)
 				f.size.Add(-1)
 			}
 		}
-		s.mu.Unlock()
+		shard.mu.Unlock()
 	}
 }

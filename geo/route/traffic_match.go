@@ -8,98 +8,106 @@ import (
 )
 
 const (
-	trafficStretchMeters = 500 // a stretch ends at the first node past this
-	trafficMatchDegrees  = 40  // how far a heading may be off its road's
-	trafficRivalMeters   = 5   // how much nearer a road must be than the next
+	maxStretchMeters  = 500  // a stretch ends at the first node past this
+	maxHeadingDegrees = 40   // how far a heading may be off its road's
+	ambiguousMeters   = 5    // how much nearer a road must be than the next
+	atNodeMeters      = 0.05 // a point this near the end of a segment is at its node
 )
 
-// trafficStretches divides the segments into runs with no junction inside.
-// Stretch i is the segments from s[i] up to s[i+1].
-type trafficStretches []int
+// stretches divides the segments into runs with no junction inside. Stretch i is the
+// segments from s[i] to s[i+1]-1.
+type stretches []int
 
-func newTrafficStretches(g *Graph) trafficStretches {
-	ends := map[int64]int32{} // how many segments end at each node
-	count := 0
-	for s, ok := g.Segment(0); ok; s, ok = g.Segment(count) {
-		ends[s.FromNode]++
-		ends[s.ToNode]++
-		count++
+func newStretches(g *Graph) stretches {
+	degree := map[int64]int32{} // by node: how many segments end there
+	for s := range g.Segments() {
+		degree[s.FromNode]++
+		degree[s.ToNode]++
 	}
 	var (
-		starts trafficStretches
-		prev   Segment
-		meters float64
+		starts   stretches
+		previous Segment
+		meters   float64 // of the stretch so far
 	)
-	for id := range count {
-		s, _ := g.Segment(id)
-		if id == 0 || s.FromNode != prev.ToNode || ends[s.FromNode] != 2 || meters >= trafficStretchMeters ||
-			s.DefaultForward != prev.DefaultForward || s.DefaultBackward != prev.DefaultBackward {
-			starts, meters = append(starts, id), 0
+	for s := range g.Segments() {
+		continues := s.ID > 0 && s.FromNode == previous.ToNode && degree[s.FromNode] == 2
+		sameSpeeds := s.DefaultForward == previous.DefaultForward && s.DefaultBackward == previous.DefaultBackward
+		if !continues || !sameSpeeds || meters >= maxStretchMeters {
+			starts = append(starts, s.ID)
+			meters = 0
 		}
-		prev, meters = s, meters+s.Meters
+		meters += s.Meters
+		previous = s
 	}
-	return append(starts, count)
+	return append(starts, len(g.segments))
 }
 
-func (s trafficStretches) of(segment int) int {
-	i, _ := slices.BinarySearch(s, segment+1)
-	return i - 1
+// of returns the stretch that holds a segment.
+func (s stretches) of(segment int) int {
+	next, _ := slices.BinarySearch(s, segment+1)
+	return next - 1
 }
 
-// A trafficLink is one direction of a stretch.
-type trafficLink struct {
+// A directedStretch is one direction of a stretch. It is what has a live speed.
+type directedStretch struct {
 	stretch  int
 	backward bool
 }
 
-// usual returns the default speed of s in the link's direction.
-func (l trafficLink) usual(s Segment) float64 {
-	if l.backward {
+// defaultSpeed returns the default speed of s in this direction.
+func (d directedStretch) defaultSpeed(s Segment) float64 {
+	if d.backward {
 		return s.DefaultBackward
 	}
 	return s.DefaultForward
 }
 
-// match returns the nearest open link that runs along the heading, and its
-// default speed. It fails if another runs alongside and is about as near, as
-// under a flyover, since a wrong road is worse than none.
-func (t *Traffic) match(p geo.Point, heading float64) (link trafficLink, usual float64, ok bool) {
-	var buf [32]Snap
-	snaps, err := t.graph.Nearby(buf[:0], p, t.opts.MatchMeters)
+// A roadMatch is a road that a ping may be on.
+type roadMatch struct {
+	road         directedStretch
+	defaultSpeed float64
+	meters       float64 // from the ping
+}
+
+// match is map matching for a single ping. It returns the nearest open road that runs along
+// the heading. It fails if another runs alongside and is about as near, as under a flyover,
+// since a wrong road is worse than none.
+func (t *Traffic) match(p geo.Point, heading float64) (best roadMatch, ok bool) {
+	var buffer [32]Snap
+	snaps, err := t.graph.Nearby(buffer[:0], p, t.opts.MatchMeters)
 	if err != nil {
-		return link, 0, false
+		return roadMatch{}, false
 	}
-	type fit struct {
-		link   trafficLink
-		meters float64
-	}
-	alongside := make([]fit, 0, len(buf))
-	best := math.Inf(1)
+	alongside := make([]roadMatch, 0, len(buffer))
 	for _, snap := range snaps {
 		s, _ := t.graph.Segment(snap.Segment)
-		off := math.Abs(math.Remainder(heading-compassHeading(s.From, s.To), 360))
-		l := trafficLink{backward: off > 90}
-		if min(off, 180-off) > trafficMatchDegrees || l.usual(s) == 0 || s.Meters == 0 {
+		degreesOff := math.Abs(math.Remainder(heading-compassHeading(s.From, s.To), 360))
+		road := directedStretch{backward: degreesOff > 90}
+		if min(degreesOff, 180-degreesOff) > maxHeadingDegrees || road.defaultSpeed(s) == 0 || s.Meters == 0 {
 			continue
 		}
-		l.stretch = t.stretches.of(s.ID)
+		road.stretch = t.stretches.of(s.ID)
+		m := roadMatch{road: road, defaultSpeed: road.defaultSpeed(s), meters: snap.Meters}
+
 		driven := snap.Fraction * s.Meters
-		if l.backward {
+		if road.backward {
 			driven = s.Meters - driven
 		}
-		const atNode = 0.05 // metres
-		switch {
-		case driven < atNode:
-			snap.Meters += atNode // at a node, prefer the road just driven
-		case s.Meters-driven >= atNode:
-			// A road that p lies beyond the end of is no rival: it leads to p's.
-			alongside = append(alongside, fit{l, snap.Meters})
+		// A segment that ends before p or starts after it does not run alongside: it leads
+		// to or from p's own. At a node, the segment just driven is preferred.
+		if driven < atNodeMeters {
+			m.meters += atNodeMeters
+		} else if s.Meters-driven >= atNodeMeters {
+			alongside = append(alongside, m)
 		}
-		if snap.Meters < best {
-			link, usual, best = l, l.usual(s), snap.Meters
+		if !ok || m.meters < best.meters {
+			best, ok = m, true
 		}
 	}
-	return link, usual, usual > 0 && !slices.ContainsFunc(alongside, func(f fit) bool {
-		return f.link != link && f.meters < best+trafficRivalMeters
-	})
+	for _, other := range alongside {
+		if other.road != best.road && other.meters < best.meters+ambiguousMeters {
+			return roadMatch{}, false
+		}
+	}
+	return best, ok
 }

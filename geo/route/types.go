@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	// ErrInvalid reports a bad argument or option, or one past a limit.
+	// ErrInvalid reports a bad argument or option, or one past a bound.
 	ErrInvalid = errors.New("route: invalid argument")
 	// ErrNoRoad reports that no usable road is near a point.
 	ErrNoRoad = errors.New("route: no road nearby")
@@ -16,7 +16,7 @@ var (
 	ErrNoRoute = errors.New("route: no route")
 )
 
-// Limits. Anything past one is refused with [ErrInvalid].
+// Bounds on a graph and its queries. Anything past one is refused with [ErrInvalid].
 const (
 	// MaxPoints is the most points that the ways of one graph may have in all.
 	MaxPoints = 100_000_000
@@ -37,9 +37,6 @@ const (
 	// MaxOrigins is the most starting points in one call of [Graph.ETAs].
 	MaxOrigins = 1_000_000
 )
-
-// The limits in force, which tests lower.
-var mostPoints, mostArcs, mostTriangles = MaxPoints, MaxArcs, MaxTriangles
 
 // DefaultSnapMeters is how far from a road a point may be unless [Options] say otherwise.
 const DefaultSnapMeters = 500.0
