@@ -24,7 +24,9 @@ type result = <-chan singleflight.Result
 
 // startCall runs call in the background, or joins the one in flight. The call gets the
 // values of ctx but a deadline of its own, so a caller who gives up fails no other.
-func startCall(ctx context.Context, calls *singleflight.Group, timeout time.Duration, call func(context.Context) error) result {
+func startCall(
+	ctx context.Context, calls *singleflight.Group, timeout time.Duration, call func(context.Context) error,
+) result {
 	return calls.DoChan(storeCall, func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
 		defer cancel()

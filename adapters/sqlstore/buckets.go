@@ -29,14 +29,16 @@ func (b *Buckets) Apply(ctx context.Context, batch counter.BucketBatch) error {
 	d := b.s.dialect
 	buckets, totals := sumBuckets(batch.Buckets)
 	return b.s.write(ctx, func(tx session) error {
-		if fresh, err := b.admit(ctx, tx, batch); err != nil || !fresh {
+		isNew, err := b.recordID(ctx, tx, batch)
+		if err != nil || !isNew {
 			return err
 		}
-		if _, err := tx.exec(ctx, `
+		_, err = tx.exec(ctx, `
 			INSERT INTO gathuni_buckets AS t (name, key, minute, total)
 			SELECT CAST($1 AS TEXT), value->>'key', CAST(value->>'minute' AS BIGINT), CAST(value->>'count' AS BIGINT)
 			FROM `+d.jsonRows("$2")+` WHERE TRUE ORDER BY 2, 3
-			ON CONFLICT (name, key, minute)`+d.addTotal(), b.name, jsonList(buckets)); err != nil {
+			ON CONFLICT (name, key, minute)`+d.addTotal(), b.name, jsonList(buckets))
+		if err != nil {
 			return wrap("add to buckets", err)
 		}
 		return b.addTotals(ctx, tx, "gathuni_bucket_totals", totals)
@@ -45,10 +47,12 @@ func (b *Buckets) Apply(ctx context.Context, batch counter.BucketBatch) error {
 
 // sumBuckets joins repeats, since one upsert may touch a row only once.
 func sumBuckets(all []counter.Bucket) (buckets []counter.Bucket, totals map[string]int64) {
-	sums, totals := map[counter.Bucket]int64{}, map[string]int64{}
+	sums := map[counter.Bucket]int64{} // by key and minute
+	totals = map[string]int64{}
 	for _, b := range all {
 		at := counter.Bucket{Key: b.Key, Minute: b.Minute}
-		sums[at], totals[b.Key] = cappedSum(sums[at], b.Count), cappedSum(totals[b.Key], b.Count)
+		sums[at] = cappedSum(sums[at], b.Count)
+		totals[b.Key] = cappedSum(totals[b.Key], b.Count)
 	}
 	for at, sum := range sums {
 		at.Count = sum
@@ -57,13 +61,14 @@ func sumBuckets(all []counter.Bucket) (buckets []counter.Bucket, totals map[stri
 	return buckets, totals
 }
 
-// admit records a batch's ID and reports whether it is new.
+// recordID records a batch's ID and reports whether it is new.
 //
 // It needs no lock against Prune because of its order. If the insert succeeds
 // only because Prune forgot the ID, that Prune has committed, and so the second
 // statement sees how far it went.
-func (b *Buckets) admit(ctx context.Context, tx session, batch counter.BucketBatch) (bool, error) {
-	n, err := tx.exec(ctx, `INSERT INTO gathuni_bucket_batches (name, id, made) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+func (b *Buckets) recordID(ctx context.Context, tx session, batch counter.BucketBatch) (bool, error) {
+	n, err := tx.exec(ctx,
+		`INSERT INTO gathuni_bucket_batches (name, id, made) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
 		b.name, batch.ID, batch.Made.Unix())
 	if err != nil || n == 0 {
 		return false, wrap("record a batch", err)
@@ -91,7 +96,8 @@ func (b *Buckets) Sums(ctx context.Context, key string, from, to counter.Minute,
 	if err := counter.ValidateSums(key, from, to, step); err != nil {
 		return nil, err
 	}
-	// SQLite's sum fails when it overflows, so the halves are summed apart.
+	// SQLite's sum fails when it overflows, so the high and low 32 bits of the totals are
+	// summed apart, and joined below.
 	type row struct{ step, high, low int64 }
 	rows, err := queryAll(ctx, b.s.db, func(rows *sql.Rows) (r row, err error) {
 		err = rows.Scan(&r.step, &r.high, &r.low)
@@ -104,8 +110,9 @@ func (b *Buckets) Sums(ctx context.Context, key string, from, to counter.Minute,
 	}
 	sums := make([]int64, (int64(to-from)-1)/step+1)
 	for _, r := range rows {
-		sums[r.step] = math.MaxInt64
-		if r.high <= math.MaxInt32 {
+		if r.high > math.MaxInt32 {
+			sums[r.step] = math.MaxInt64
+		} else {
 			sums[r.step] = cappedSum(r.high<<32, r.low)
 		}
 	}

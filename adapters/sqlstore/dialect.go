@@ -2,13 +2,11 @@ package sqlstore
 
 import (
 	"context"
-	"encoding/json"
-	"strconv"
 	"time"
 )
 
-// A Dialect names a kind of database. Both take the placeholders $1, $2 and so
-// on, ON CONFLICT and RETURNING; this file holds what differs.
+// A Dialect names a kind of database. Both have ON CONFLICT and RETURNING, so most
+// statements are the same in each.
 type Dialect string
 
 // The dialects. Each value is also its folder in [Migrations].
@@ -16,6 +14,8 @@ const (
 	Postgres Dialect = "postgres"
 	SQLite   Dialect = "sqlite"
 )
+
+// The methods below return the pieces of SQL that differ.
 
 func (d Dialect) pick(postgres, sqlite string) string {
 	if d == Postgres {
@@ -34,6 +34,24 @@ func (d Dialect) skipLocked() string { return d.pick(" FOR UPDATE SKIP LOCKED", 
 // greatest names the function that returns its largest argument.
 func (d Dialect) greatest() string { return d.pick("GREATEST", "max") }
 
+// least names the function that returns its smallest argument.
+func (d Dialect) least() string { return d.pick("LEAST", "min") }
+
+// inQuery follows a column, and tests that it is among a query's results. The
+// array makes Postgres run the query exactly once: as one side of a join it may
+// be run again, and with SKIP LOCKED it would then pass its LIMIT.
+func (d Dialect) inQuery(query string) string {
+	return d.pick(" = ANY(ARRAY("+query+"))", " IN ("+query+")")
+}
+
+// firstRows is a LIMIT for a query that an index can answer in order. The subquery
+// hides the number from Postgres's planner, which then assumes a small share of the
+// rows and walks the index. With a plain LIMIT and stale statistics, it may fetch and
+// sort them all.
+func (d Dialect) firstRows(param string) string {
+	return " LIMIT " + d.pick("(SELECT "+param+"::bigint)", param)
+}
+
 // clock is the server's time in microseconds. Unlike Postgres's now(), it moves
 // during a transaction. SQLite's steps by a millisecond.
 func (d Dialect) clock() string {
@@ -49,44 +67,4 @@ func (d Dialect) now(ctx context.Context, q session) (time.Time, error) {
 	var micros int64
 	err := q.queryRow(ctx, "SELECT "+d.clock()).Scan(&micros)
 	return time.UnixMicro(micros).UTC(), err
-}
-
-// A list of any length travels as one text argument, so that a statement is
-// prepared once and meets no limit on placeholders.
-
-// ints is the argument for intRows and inInts.
-func (d Dialect) ints(list []int64) string {
-	brackets := d.pick("{}", "[]")
-	b := append(make([]byte, 0, 2+20*len(list)), brackets[0])
-	for i, n := range list {
-		if i > 0 {
-			b = append(b, ',')
-		}
-		b = strconv.AppendInt(b, n, 10)
-	}
-	return string(append(b, brackets[1]))
-}
-
-// inInts follows a column, and tests that it is in the list at a placeholder.
-func (d Dialect) inInts(param string) string {
-	return d.pick(" = ANY("+param+"::text::bigint[])", " IN (SELECT value FROM json_each("+param+"))")
-}
-
-// intRows is a subquery with the columns value and pos, which counts from 1.
-// Give it an alias. SQLite needs a WHERE between it and an ON CONFLICT.
-func (d Dialect) intRows(param string) string {
-	return d.pick("(SELECT value, pos FROM unnest("+param+"::text::bigint[]) WITH ORDINALITY AS l(value, pos))",
-		"(SELECT value, key + 1 AS pos FROM json_each("+param+"))")
-}
-
-// texts is the argument for textRows. The strings must be UTF-8 with no NUL.
-func (Dialect) texts(list []string) string {
-	b, _ := json.Marshal(append([]string{}, list...)) // strings always marshal
-	return string(b)
-}
-
-// textRows is intRows for strings.
-func (d Dialect) textRows(param string) string {
-	return d.pick("(SELECT value, pos FROM json_array_elements_text("+param+"::text::json) WITH ORDINALITY AS l(value, pos))",
-		"(SELECT value, key + 1 AS pos FROM json_each("+param+"))")
 }

@@ -8,11 +8,14 @@
 //
 // # Guarantees
 //
-//   - A write that returned nil is committed. After an error from the network
-//     the outcome is unknown, and the call is safe to make again.
+//   - A write that returned nil is committed, on a synchronous standby too. After
+//     an error from the network the outcome is unknown, and the call is safe to
+//     make again.
+//   - No key or id repeats after Postgres fails over, even to a replica that lags.
 //   - Any number of processes can share a database and migrate it at once. A
 //     schema that is newer than the code is refused with [ErrSchema].
-//   - No lock or setting outlives a transaction, so a transaction pooler works.
+//   - No lock or setting outlives a Postgres transaction, so a transaction pooler
+//     works. The server ends the transaction of a client that has stopped.
 //   - An event added to the [Outbox] is published at least once if its
 //     transaction commits, and never otherwise. Events of one topic and key are
 //     published in the order of their commits.
@@ -21,10 +24,18 @@
 // # Costs
 //
 // SQLite has one writer at a time and syncs each commit to disk. The writers of
-// one Store wait in a queue, so share one Store for each database.
+// one Store wait in a queue, so share one Store for each database. A Postgres
+// transaction spends one round trip on setting its timeouts.
 //
 // # Limits
 //
-// A SQLite write gives up with [ErrBusy] after [MaxLockWait]. Times are kept as
+// A write that waits too long for a lock gives up with [ErrBusy]. Times are kept as
 // microseconds since 1970 in UTC, so no time zone setting can shift them.
+//
+// # Reading order
+//
+// store.go, tx.go and session.go run statements, and migrate.go creates the tables.
+// dialect.go, lists.go and sqlite.go hold what differs between the databases. Each
+// part then has its own files and can be read alone; marks.go is a short one.
+// schema.go, standby.go and failover.go each guard against one Postgres fault.
 package sqlstore

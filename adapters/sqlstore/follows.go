@@ -8,9 +8,9 @@ import (
 	"github.com/gathuni/gathuni/timeline"
 )
 
-// followerSlots is how many rows share an author's count of followers, so that a
-// rush of them does not queue on one. It is prime because Snowflake ids mostly
-// end in zero bits.
+// followerSlots is how many rows share an author's count of followers, so that many
+// new followers at once do not all wait for one row. It is prime because Snowflake
+// ids mostly end in zero bits.
 const followerSlots = 17
 
 // Follows is a [timeline.Follows].
@@ -30,7 +30,8 @@ func (s *Store) Follows(ctx context.Context) (*Follows, error) {
 
 // Follow implements [timeline.Follows].
 func (f *Follows) Follow(ctx context.Context, user, author int64) error {
-	return f.change(ctx, `INSERT INTO gathuni_follows (user_id, author) VALUES ($1, $2) ON CONFLICT DO NOTHING`, user, author, 1)
+	const insert = `INSERT INTO gathuni_follows (user_id, author) VALUES ($1, $2) ON CONFLICT DO NOTHING`
+	return f.change(ctx, insert, user, author, 1)
 }
 
 // Unfollow implements [timeline.Follows].
@@ -38,43 +39,46 @@ func (f *Follows) Unfollow(ctx context.Context, user, author int64) error {
 	return f.change(ctx, `DELETE FROM gathuni_follows WHERE user_id = $1 AND author = $2`, user, author, -1)
 }
 
+// change runs a query on one edge, and moves the counts by delta if that changed it.
 func (f *Follows) change(ctx context.Context, query string, user, author, delta int64) error {
 	if err := checkPositive(user, author); err != nil {
 		return err
 	}
 	return f.s.write(ctx, func(tx session) error {
-		if n, err := tx.exec(ctx, query, user, author); err != nil || n == 0 {
+		changed, err := tx.exec(ctx, query, user, author)
+		if err != nil || changed == 0 {
 			return wrap("change a follow", err)
 		}
-		return f.count(ctx, tx, []intPair{{user, delta}}, []intPair{{author, delta}}, user%followerSlots)
+		return f.addCounts(ctx, tx, map[int64]int64{user: delta}, map[int64]int64{author: delta}, user%followerSlots)
 	})
 }
 
-// count adds to the counts of users and of authors, each given as an id and an
-// amount, and raises the versions of both.
+// addCounts adds to how many each user follows and how many follow each author, and
+// raises the versions of both.
 //
 // Caches trust a version that they have seen before. After a failover that lost a
 // change, plain counting would give its number to a different change, so a version
 // also keeps up with the clock.
-func (f *Follows) count(ctx context.Context, tx session, users, authors []intPair, slot int64) error {
+func (f *Follows) addCounts(ctx context.Context, tx session, users, authors map[int64]int64, slot int64) error {
 	d := f.s.dialect
-	rows := `b, ` + d.clock() + ` FROM ` + d.pairRows("$1") + ` WHERE TRUE ORDER BY a`
-	add := ` DO UPDATE SET total = t.total + excluded.total, version = ` + d.greatest() + `(t.version + 1, excluded.version)`
-	totals, err := queryAll(ctx, tx, scanPair, `
-		INSERT INTO gathuni_following_counts AS t (user_id, total, version) SELECT a, `+rows+`
-		ON CONFLICT (user_id)`+add+` RETURNING user_id, total`, jsonList(users))
+	rows := `SELECT CAST(key AS BIGINT), amount, ` + d.clock()
+	inOrder := ` FROM ` + d.amountRows("$1") + ` WHERE TRUE ORDER BY 1`
+	add := ` DO UPDATE SET total = t.total + excluded.total,
+		version = ` + d.greatest() + `(t.version + 1, excluded.version)`
+	totals, err := queryAll(ctx, tx, scanKeyAmount[int64], `
+		INSERT INTO gathuni_following_counts AS t (user_id, total, version) `+rows+inOrder+`
+		ON CONFLICT (user_id)`+add+` RETURNING user_id, total`, amountList(users))
 	if err != nil {
 		return wrap("count follows", err)
 	}
-	for _, pair := range totals {
-		user, total := pair[0], pair[1]
-		if total > timeline.MaxFollowing {
-			return fmt.Errorf("%w: user %d would pass the limit of %d", timeline.ErrFull, user, timeline.MaxFollowing)
+	for _, total := range totals {
+		if total.Amount > timeline.MaxFollowing {
+			return fmt.Errorf("%w: user %d would pass the limit of %d", timeline.ErrFull, total.Key, timeline.MaxFollowing)
 		}
 	}
 	_, err = tx.exec(ctx, `
-		INSERT INTO gathuni_follower_counts AS t (author, slot, total, version) SELECT a, CAST($2 AS INTEGER), `+rows+`
-		ON CONFLICT (author, slot)`+add, jsonList(authors), slot)
+		INSERT INTO gathuni_follower_counts AS t (author, total, version, slot) `+rows+`, CAST($2 AS INTEGER)`+inOrder+`
+		ON CONFLICT (author, slot)`+add, amountList(authors), slot)
 	return wrap("count followers", err)
 }
 
@@ -93,7 +97,8 @@ func (f *Follows) Following(ctx context.Context, user int64) (timeline.Following
 // Followers implements [timeline.Follows].
 func (f *Follows) Followers(ctx context.Context, author, after int64, n int) ([]int64, error) {
 	users, err := queryAll(ctx, f.s.db, sqlrows.ScanOne[int64],
-		`SELECT user_id FROM gathuni_follows WHERE author = $1 AND user_id > $2 ORDER BY user_id`+f.s.dialect.firstRows("$3"),
+		`SELECT user_id FROM gathuni_follows WHERE author = $1 AND user_id > $2 ORDER BY user_id`+
+			f.s.dialect.firstRows("$3"),
 		author, after, max(n, 0))
 	return users, wrap("read followers", err)
 }
@@ -101,7 +106,8 @@ func (f *Follows) Followers(ctx context.Context, author, after int64, n int) ([]
 // FollowersVersion implements [timeline.Follows].
 func (f *Follows) FollowersVersion(ctx context.Context, author int64) (version int64, err error) {
 	err = f.s.db.queryRow(ctx,
-		`SELECT CAST(COALESCE(sum(version), 0) AS BIGINT) FROM gathuni_follower_counts WHERE author = $1`, author).Scan(&version)
+		`SELECT CAST(COALESCE(sum(version), 0) AS BIGINT) FROM gathuni_follower_counts WHERE author = $1`,
+		author).Scan(&version)
 	return version, wrap("read the followers' version", err)
 }
 

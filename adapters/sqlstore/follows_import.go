@@ -2,13 +2,18 @@ package sqlstore
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"iter"
-	"slices"
 )
 
 // importBatch is how many edges one transaction of Import adds.
 const importBatch = 50_000
+
+type edge struct {
+	User   int64 `json:"user"`
+	Author int64 `json:"author"`
+}
 
 // Import adds many follows, each a user and then an author. It skips those that
 // are there already, and users who follow themselves. Running feeds notice within
@@ -21,12 +26,15 @@ func (f *Follows) Import(ctx context.Context, edges iter.Seq2[int64, int64]) err
 	if edges == nil {
 		return fmt.Errorf("%w: the edges are nil", ErrInvalid)
 	}
-	var batch []intPair
+	var batch []edge
 	for user, author := range edges {
 		if err := checkPositive(user, author); err != nil {
 			return err
 		}
-		if batch = append(batch, intPair{user, author}); len(batch) == importBatch {
+		if user != author {
+			batch = append(batch, edge{user, author})
+		}
+		if len(batch) == importBatch {
 			if err := f.addEdges(ctx, batch); err != nil {
 				return err
 			}
@@ -36,31 +44,28 @@ func (f *Follows) Import(ctx context.Context, edges iter.Seq2[int64, int64]) err
 	return f.addEdges(ctx, batch)
 }
 
-func (f *Follows) addEdges(ctx context.Context, edges []intPair) error {
-	edges = slices.DeleteFunc(edges, func(e intPair) bool { return e[0] == e[1] })
-	// Imports that overlap meet their edges in the same order, and cannot deadlock.
-	slices.SortFunc(edges, func(a, b intPair) int { return slices.Compare(a[:], b[:]) })
+func (f *Follows) addEdges(ctx context.Context, edges []edge) error {
 	list := jsonList(edges)
 	return f.s.write(ctx, func(tx session) error {
-		added, err := queryAll(ctx, tx, scanPair, `
-			INSERT INTO gathuni_follows (user_id, author) SELECT a, b FROM `+f.s.dialect.pairRows("$1")+` WHERE TRUE
+		// Imports that overlap meet their edges in the same order, and cannot deadlock.
+		added, err := queryAll(ctx, tx, scanEdge, `
+			INSERT INTO gathuni_follows (user_id, author)
+			SELECT CAST(value->>'user' AS BIGINT), CAST(value->>'author' AS BIGINT)
+			FROM `+f.s.dialect.jsonRows("$1")+` WHERE TRUE ORDER BY 1, 2
 			ON CONFLICT DO NOTHING RETURNING user_id, author`, list)
 		if err != nil {
 			return wrap("import follows", err)
 		}
-		return f.count(ctx, tx, degrees(added, 0), degrees(added, 1), 0)
+		byUser, byAuthor := map[int64]int64{}, map[int64]int64{}
+		for _, e := range added {
+			byUser[e.User]++
+			byAuthor[e.Author]++
+		}
+		return f.addCounts(ctx, tx, byUser, byAuthor, 0)
 	})
 }
 
-// degrees returns each id at one end of the edges, with its number of edges.
-func degrees(edges []intPair, end int) []intPair {
-	counts := map[int64]int64{}
-	for _, e := range edges {
-		counts[e[end]]++
-	}
-	pairs := make([]intPair, 0, len(counts))
-	for id, n := range counts {
-		pairs = append(pairs, intPair{id, n})
-	}
-	return pairs
+func scanEdge(rows *sql.Rows) (e edge, err error) {
+	err = rows.Scan(&e.User, &e.Author)
+	return e, err
 }

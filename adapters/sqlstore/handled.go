@@ -40,7 +40,8 @@ func (h *Handled) Record(ctx context.Context, tx *sql.Tx, group string, e events
 	const limit = 2 * events.MaxNameBytes
 	for _, name := range []string{group, e.Topic, e.ID} {
 		if name == "" || !sqltext.Valid(name, limit) {
-			return false, fmt.Errorf("%w: a group, topic or event id must be 1 to %d bytes of text, not %.40q", ErrInvalid, limit, name)
+			return false, fmt.Errorf("%w: a group, topic or event id must be 1 to %d bytes of text, not %.40q",
+				ErrInvalid, limit, name)
 		}
 	}
 	q := h.s.in(tx)

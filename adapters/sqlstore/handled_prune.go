@@ -18,9 +18,6 @@ const (
 	minHandledRetention = time.Hour
 	// clockSkew is how far a process's clock may be from the server's.
 	clockSkew = 5 * time.Minute
-
-	// pruneBatch is how many rows one transaction of a Prune call deletes.
-	pruneBatch = 5000
 )
 
 // oldestRecords is a condition for up to $2 records made before the time $1.
@@ -104,7 +101,8 @@ func (h *Handled) Prune(ctx context.Context, age time.Duration) (int64, error) {
 	}
 	var total int64
 	for {
-		n, err := h.s.exec(ctx, `DELETE FROM gathuni_handled WHERE `+d.oldestRecords(), now.Add(-age).UnixMicro(), pruneBatch)
+		n, err := h.s.exec(ctx, `DELETE FROM gathuni_handled WHERE `+d.oldestRecords(),
+			now.Add(-age).UnixMicro(), pruneBatch)
 		total += n
 		if err != nil || n < pruneBatch {
 			return total, wrap("prune handled events", err)

@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 
 	"github.com/gathuni/gathuni/counter"
 )
@@ -28,25 +27,30 @@ func (m *Marks) Set(ctx context.Context, key string, user int64, marked bool) (b
 	if err := counter.ValidateMarks(user, key); err != nil {
 		return false, err
 	}
-	change, delta := `INSERT INTO gathuni_marks (name, key, user_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, "1"
+	change := `INSERT INTO gathuni_marks (name, key, user_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`
+	addDelta := `INSERT INTO gathuni_mark_deltas (name, key, amount) SELECT $1, $2, 1`
 	if !marked {
-		change, delta = `DELETE FROM gathuni_marks WHERE name = $1 AND key = $2 AND user_id = $3`, "-1"
+		change = `DELETE FROM gathuni_marks WHERE name = $1 AND key = $2 AND user_id = $3`
+		addDelta = `INSERT INTO gathuni_mark_deltas (name, key, amount) SELECT $1, $2, -1`
 	}
-	record := `INSERT INTO gathuni_mark_deltas (name, key, amount) SELECT $1, $2, ` + delta
+	var changed int64
+	var err error
 	if m.s.dialect == Postgres { // both writes in one statement and round trip
-		n, err := m.s.exec(ctx, `WITH changed AS (`+change+` RETURNING 1) `+record+` FROM changed`, m.name, key, user)
-		return err == nil && n > 0, wrap("set a mark", err)
-	}
-	var n int64
-	err := m.s.write(ctx, func(tx session) (err error) {
-		n, err = tx.exec(ctx, change, m.name, key, user)
-		if err != nil || n == 0 {
+		changed, err = m.s.exec(ctx, `WITH changed AS (`+change+` RETURNING 1) `+addDelta+` FROM changed`, m.name, key, user)
+	} else {
+		err = m.s.write(ctx, func(tx session) (err error) {
+			changed, err = tx.exec(ctx, change, m.name, key, user)
+			if err != nil || changed == 0 {
+				return err
+			}
+			_, err = tx.exec(ctx, addDelta, m.name, key)
 			return err
-		}
-		_, err = tx.exec(ctx, record, m.name, key)
-		return err
-	})
-	return err == nil && n > 0, wrap("set a mark", err)
+		})
+	}
+	if err != nil {
+		return false, wrap("set a mark", err)
+	}
+	return changed > 0, nil
 }
 
 // Marked reports, for each key in order, whether the user has marked it.
@@ -75,14 +79,11 @@ func (m *Marks) Counts(ctx context.Context, keys []string) ([]int64, error) {
 // was full. Folds that run at once take different deltas.
 func (m *Marks) Fold(ctx context.Context) (bool, error) {
 	d := m.s.dialect
-	var deltas []keyAmount
+	batch := `SELECT id FROM gathuni_mark_deltas WHERE name = $1 LIMIT $2` + d.skipLocked()
+	var deltas []keyAmount[string]
 	err := m.s.write(ctx, func(tx session) (err error) {
-		deltas, err = queryAll(ctx, tx, func(rows *sql.Rows) (a keyAmount, err error) {
-			err = rows.Scan(&a.Key, &a.Amount)
-			return a, err
-		}, `DELETE FROM gathuni_mark_deltas WHERE id`+
-			d.inQuery(`SELECT id FROM gathuni_mark_deltas WHERE name = $1 LIMIT $2`+d.skipLocked())+
-			` RETURNING key, amount`, m.name, foldBatch)
+		deltas, err = queryAll(ctx, tx, scanKeyAmount[string],
+			`DELETE FROM gathuni_mark_deltas WHERE id`+d.inQuery(batch)+` RETURNING key, amount`, m.name, foldBatch)
 		if err != nil || len(deltas) == 0 {
 			return wrap("take deltas", err)
 		}

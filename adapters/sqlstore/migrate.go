@@ -17,7 +17,8 @@ import (
 //go:embed migrations
 var embedded embed.FS
 
-const createVersions = `CREATE TABLE IF NOT EXISTS gathuni_migrations (part TEXT NOT NULL, version INTEGER NOT NULL, PRIMARY KEY (part, version))`
+const createVersions = `CREATE TABLE IF NOT EXISTS gathuni_migrations (
+	part TEXT NOT NULL, version INTEGER NOT NULL, PRIMARY KEY (part, version))`
 
 // migrationLock is an advisory lock's key: "gathuni" in ASCII.
 const migrationLock = "x'67617468756e69'::bigint"
@@ -33,7 +34,7 @@ func Migrations() fs.FS {
 }
 
 // Migrate brings one part of your own application's schema up to date, with the
-// same locking and checks as the package's parts and apart from their names.
+// same locking and checks as the package's parts. Its name cannot clash with theirs.
 //
 // It reads <dialect>/<part>/0001_name.sql and onwards from files. A step that is
 // the same in every dialect can be <part>/0002_name.sql instead. Steps are
@@ -50,6 +51,7 @@ func (s *Store) migrate(ctx context.Context, part string) error {
 	return s.migrateFrom(ctx, Migrations(), part, part)
 }
 
+// migrateFrom runs the due steps in a folder of files, and records them under the name part.
 func (s *Store) migrateFrom(ctx context.Context, files fs.FS, folder, part string) error {
 	steps, err := s.steps(files, folder)
 	if err != nil {
@@ -60,12 +62,13 @@ func (s *Store) migrateFrom(ctx context.Context, files fs.FS, folder, part strin
 	}
 	// Look before locking: most starts find nothing to do, and need no right to write.
 	have, err := s.version(ctx, s.db, part, len(steps))
-	switch {
-	case err != nil || have == len(steps):
+	if err != nil || have == len(steps) {
 		return err
-	case s.checkOnly:
+	}
+	if s.checkOnly {
 		return fmt.Errorf("%w: %s is at version %d and needs migrating to %d", ErrSchema, part, have, len(steps))
-	case s.dialect == SQLite:
+	}
+	if s.dialect == SQLite {
 		if err := s.useWAL(ctx); err != nil {
 			return wrap("migrate "+part, err)
 		}
@@ -74,6 +77,7 @@ func (s *Store) migrateFrom(ctx context.Context, files fs.FS, folder, part strin
 		if err := s.beginMigration(ctx, tx); err != nil {
 			return wrap("migrate "+part, err)
 		}
+		// Another instance may have migrated during the wait for the lock.
 		have, err := s.version(ctx, tx, part, len(steps))
 		if err != nil {
 			return err
@@ -112,10 +116,12 @@ func runStep(ctx context.Context, tx session, files fs.FS, name, part string, ve
 	if err != nil {
 		return err
 	}
+	// A script is written for its dialect, so it runs without being rewritten.
 	if _, err := tx.tx.ExecContext(ctx, string(script)); err != nil {
 		return err
 	}
-	_, err = tx.exec(ctx, `INSERT INTO gathuni_migrations (part, version) VALUES ($1, $2) ON CONFLICT DO NOTHING`, part, version)
+	_, err = tx.exec(ctx, `INSERT INTO gathuni_migrations (part, version) VALUES ($1, $2) ON CONFLICT DO NOTHING`,
+		part, version)
 	return err
 }
 
@@ -134,7 +140,8 @@ func (s *Store) steps(files fs.FS, folder string) ([]string, error) {
 	}
 	slices.SortFunc(names, func(a, b string) int { return strings.Compare(path.Base(a), path.Base(b)) })
 	for i, name := range names {
-		if prefix := fmt.Sprintf("%04d_", i+1); !strings.HasPrefix(path.Base(name), prefix) {
+		prefix := fmt.Sprintf("%04d_", i+1)
+		if !strings.HasPrefix(path.Base(name), prefix) {
 			return nil, fmt.Errorf("%w: the name of migration %s should start with %s", ErrInvalid, name, prefix)
 		}
 	}
@@ -165,6 +172,7 @@ func (s *Store) hasVersions(ctx context.Context, q session) (exists bool, err er
 		err = q.queryRow(ctx, `SELECT count(*) > 0 FROM sqlite_schema WHERE name = 'gathuni_migrations'`).Scan(&exists)
 		return exists, err
 	}
-	err = q.queryRow(ctx, `SELECT to_regclass($1::text || '.gathuni_migrations') IS NOT NULL`, *s.schema.Load()).Scan(&exists)
+	err = q.queryRow(ctx, `SELECT to_regclass($1::text || '.gathuni_migrations') IS NOT NULL`,
+		*s.schema.Load()).Scan(&exists)
 	return exists, err
 }

@@ -46,21 +46,33 @@ func (p *Posts) AddTx(ctx context.Context, tx *sql.Tx, post timeline.Post) (time
 	q := p.s.in(tx)
 	added, err := q.exec(ctx, `INSERT INTO gathuni_posts (author, id, pulled) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
 		post.Author, post.ID, post.Pulled)
-	author := post.Author
-	switch {
-	case err != nil:
-	case added == 0:
-		err = q.queryRow(ctx, `SELECT author, pulled FROM gathuni_posts WHERE id = $1`, post.ID).Scan(&author, &post.Pulled)
-	case post.Pulled:
-		_, err = q.exec(ctx, `INSERT INTO gathuni_pulled_authors (author) VALUES ($1) ON CONFLICT DO NOTHING`, post.Author)
-	}
 	if err != nil {
 		return timeline.Post{}, wrap("add a post", err)
 	}
-	if author != post.Author {
-		return timeline.Post{}, fmt.Errorf("%w: %d", timeline.ErrConflict, post.ID)
+	if added == 0 {
+		return storedPost(ctx, q, post)
+	}
+	if post.Pulled {
+		_, err := q.exec(ctx, `INSERT INTO gathuni_pulled_authors (author) VALUES ($1) ON CONFLICT DO NOTHING`, post.Author)
+		if err != nil {
+			return timeline.Post{}, wrap("add a pulled author", err)
+		}
 	}
 	return post, nil
+}
+
+// storedPost returns the post that an earlier add stored under the same id.
+func storedPost(ctx context.Context, q session, resent timeline.Post) (timeline.Post, error) {
+	stored := timeline.Post{ID: resent.ID}
+	err := q.queryRow(ctx, `SELECT author, pulled FROM gathuni_posts WHERE id = $1`, resent.ID).
+		Scan(&stored.Author, &stored.Pulled)
+	if err != nil {
+		return timeline.Post{}, wrap("read a post", err)
+	}
+	if stored.Author != resent.Author {
+		return timeline.Post{}, fmt.Errorf("%w: %d", timeline.ErrConflict, resent.ID)
+	}
+	return stored, nil
 }
 
 // Delete implements [timeline.Posts].
@@ -80,7 +92,8 @@ func (p *Posts) DeleteTx(ctx context.Context, tx *sql.Tx, author, id int64) erro
 type execFunc func(ctx context.Context, query string, args ...any) (int64, error)
 
 func deletePost(ctx context.Context, exec execFunc, author, id int64) error {
-	n, err := exec(ctx, `UPDATE gathuni_posts SET live = FALSE, pending = FALSE WHERE author = $1 AND id = $2`, author, id)
+	n, err := exec(ctx, `UPDATE gathuni_posts SET live = FALSE, pending = FALSE WHERE author = $1 AND id = $2`,
+		author, id)
 	if err == nil && n == 0 {
 		return fmt.Errorf("%w: %d by author %d", timeline.ErrNotFound, id, author)
 	}
@@ -97,18 +110,21 @@ func (p *Posts) Get(ctx context.Context, ids []int64) ([]timeline.Post, error) {
 func (p *Posts) Pulled(ctx context.Context, authors []int64) ([]int64, error) {
 	d := p.s.dialect
 	pulled, err := queryAll(ctx, p.s.db, sqlrows.ScanOne[int64],
-		`SELECT author FROM gathuni_pulled_authors WHERE author IN (SELECT value FROM `+d.intRows("$1")+` AS l)`, d.ints(authors))
+		`SELECT author FROM gathuni_pulled_authors WHERE author IN (SELECT value FROM `+d.intRows("$1")+` AS l)`,
+		d.ints(authors))
 	return pulled, wrap("read pulled authors", err)
 }
 
 // Pending implements [timeline.Posts].
 func (p *Posts) Pending(ctx context.Context, n int) ([]timeline.Post, error) {
-	return p.list(ctx, `SELECT id, author, pulled FROM gathuni_posts WHERE pending ORDER BY id`+p.s.dialect.firstRows("$1"), max(n, 0))
+	return p.list(ctx, `SELECT id, author, pulled FROM gathuni_posts WHERE pending ORDER BY id`+
+		p.s.dialect.firstRows("$1"), max(n, 0))
 }
 
 // Delivered implements [timeline.Posts].
 func (p *Posts) Delivered(ctx context.Context, post timeline.Post) error {
-	_, err := p.s.exec(ctx, `UPDATE gathuni_posts SET pending = FALSE WHERE author = $1 AND id = $2 AND pending`, post.Author, post.ID)
+	_, err := p.s.exec(ctx, `UPDATE gathuni_posts SET pending = FALSE WHERE author = $1 AND id = $2 AND pending`,
+		post.Author, post.ID)
 	return wrap("mark a post delivered", err)
 }
 

@@ -56,7 +56,8 @@ func (r *Ranges) Reserve(ctx context.Context, fingerprint string, n int64) (int6
 		if n > math.MaxInt64-first {
 			return fmt.Errorf("%w: the counter %q is at its end", kgs.ErrExhausted, r.name)
 		}
-		_, err = tx.exec(ctx, `UPDATE gathuni_ranges SET next = $2, timeline = $3 WHERE name = $1`, r.name, first+n, timeline)
+		_, err = tx.exec(ctx, `UPDATE gathuni_ranges SET next = $2, timeline = $3 WHERE name = $1`,
+			r.name, first+n, timeline)
 		return wrap("reserve a range", err)
 	})
 	if err != nil {

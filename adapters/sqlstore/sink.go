@@ -31,13 +31,15 @@ func (k *Sink) Merge(ctx context.Context, t counter.Tally) error {
 			return wrap("advance an epoch", err)
 		}
 		amounts := amountList(t.Counts)
+		// A key gains what is above the amount already merged from this epoch.
 		gain := `amount - COALESCE((SELECT m.amount FROM gathuni_counter_merged AS m
 			WHERE m.name = $1 AND m.source = $2 AND m.key = a.key), 0)`
-		if _, err := tx.exec(ctx, `
+		_, err = tx.exec(ctx, `
 			WITH gains AS MATERIALIZED (SELECT key, `+gain+` AS gain FROM `+d.amountRows("$3")+`)
 			INSERT INTO gathuni_counter_totals AS t (name, key, total)
 			SELECT $1, key, gain FROM gains WHERE gain > 0 ORDER BY key
-			ON CONFLICT (name, key)`+d.addTotal(), k.name, t.Epoch.Source, amounts); err != nil {
+			ON CONFLICT (name, key)`+d.addTotal(), k.name, t.Epoch.Source, amounts)
+		if err != nil {
 			return wrap("add to totals", err)
 		}
 		_, err = tx.exec(ctx, `
@@ -89,13 +91,15 @@ func (k *Sink) Read(ctx context.Context, keys, sources []string) (totals []int64
 	if err := counter.ValidateKeys(keys...); err != nil {
 		return nil, nil, err
 	}
-	// One statement is one snapshot. A total has no source, and an epoch no key.
+	// One statement reads all three tables, so that they come from one snapshot. The row
+	// of a total has no source, and the row of an epoch has no key.
 	type row struct {
 		source, key sql.NullString
 		n           int64
 	}
 	d := k.s.dialect
-	ofKeys, ofSources := ` AND key`+d.inTexts("$2"), ` AND source`+d.inTexts("$3")
+	ofKeys := ` AND key` + d.inTexts("$2")
+	ofSources := ` AND source` + d.inTexts("$3")
 	rows, err := queryAll(ctx, k.s.db, func(rows *sql.Rows) (r row, err error) {
 		err = rows.Scan(&r.source, &r.key, &r.n)
 		return r, err
@@ -106,7 +110,8 @@ func (k *Sink) Read(ctx context.Context, keys, sources []string) (totals []int64
 	if err != nil {
 		return nil, nil, wrap("read totals", err)
 	}
-	byKey, bySource := make(map[string]int64, len(keys)), map[string]map[string]int64{}
+	byKey := make(map[string]int64, len(keys))
+	bySource := map[string]map[string]int64{} // merged amounts
 	for _, r := range rows {
 		source := r.source.String
 		if r.source.Valid && bySource[source] == nil {
@@ -116,7 +121,8 @@ func (k *Sink) Read(ctx context.Context, keys, sources []string) (totals []int64
 		case !r.source.Valid:
 			byKey[r.key.String] = r.n
 		case !r.key.Valid:
-			latest = append(latest, counter.Tally{Epoch: counter.Epoch{Source: source, Seq: r.n}, Counts: bySource[source]})
+			epoch := counter.Epoch{Source: source, Seq: r.n}
+			latest = append(latest, counter.Tally{Epoch: epoch, Counts: bySource[source]})
 		default:
 			bySource[source][r.key.String] = r.n
 		}

@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"context"
+	"database/sql"
 	"math"
 
 	"github.com/gathuni/gathuni/internal/sqlrows"
@@ -11,34 +12,42 @@ import (
 // and add to many of its rows in one statement. Each such statement takes its
 // rows in the order of their keys, so that two of them cannot deadlock.
 
-type keyAmount struct {
-	Key    string `json:"key"`
-	Amount int64  `json:"amount"`
+type keyAmount[K any] struct {
+	Key    K     `json:"key"`
+	Amount int64 `json:"amount"`
+}
+
+func scanKeyAmount[K any](rows *sql.Rows) (a keyAmount[K], err error) {
+	err = rows.Scan(&a.Key, &a.Amount)
+	return a, err
 }
 
 // amountList is the argument for amountRows.
-func amountList(amounts map[string]int64) string {
-	rows := make([]keyAmount, 0, len(amounts))
+func amountList[K string | int64](amounts map[K]int64) string {
+	rows := make([]keyAmount[K], 0, len(amounts))
 	for key, n := range amounts {
-		rows = append(rows, keyAmount{key, n})
+		rows = append(rows, keyAmount[K]{key, n})
 	}
 	return jsonList(rows)
 }
 
-// amountRows is a table named a with the columns key and amount.
+// amountRows is a table named a with the columns key, which is text, and amount.
 func (d Dialect) amountRows(param string) string {
-	return `(SELECT value->>'key' AS key, CAST(value->>'amount' AS BIGINT) AS amount FROM ` + d.jsonRows(param) + `) AS a`
+	return `(SELECT value->>'key' AS key, CAST(value->>'amount' AS BIGINT) AS amount
+		FROM ` + d.jsonRows(param) + `) AS a`
 }
 
 // addTotal ends an upsert into a table named t. The sum stops at the largest
 // int64, where Postgres would fail and SQLite turn to floating point.
 func (d Dialect) addTotal() string {
-	return ` DO UPDATE SET total = t.total + ` + d.least() + `(excluded.total, 9223372036854775807 - ` + d.greatest() + `(t.total, 0))`
+	room := `9223372036854775807 - ` + d.greatest() + `(t.total, 0)`
+	return ` DO UPDATE SET total = t.total + ` + d.least() + `(excluded.total, ` + room + `)`
 }
 
 // cappedSum adds two counts in the same way.
 func cappedSum(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }
 
+// addTotals adds to the instance's rows of a table of totals.
 func (n named) addTotals(ctx context.Context, tx session, table string, amounts map[string]int64) error {
 	d := n.s.dialect
 	_, err := tx.exec(ctx, `

@@ -53,7 +53,8 @@ func (t *Trips) Commit(ctx context.Context, w tripfsm.Write) (tripfsm.Trip, erro
 			return wrap("read the clock", err)
 		}
 		var change tripfsm.Change
-		if trip, change, err = w.Apply(now); err != nil {
+		trip, change, err = w.Apply(now)
+		if err != nil {
 			return err
 		}
 		event, err := change.Event()
@@ -77,7 +78,8 @@ func (t *Trips) Commit(ctx context.Context, w tripfsm.Write) (tripfsm.Trip, erro
 // lock takes the trip's row, and fails unless it is at old's version.
 func (t *Trips) lock(ctx context.Context, tx session, old tripfsm.Trip) error {
 	var version int64
-	err := tx.queryRow(ctx, `SELECT version FROM gathuni_trips WHERE id = $1`+t.s.dialect.forUpdate(), old.ID).Scan(&version)
+	err := tx.queryRow(ctx, `SELECT version FROM gathuni_trips WHERE id = $1`+t.s.dialect.forUpdate(), old.ID).
+		Scan(&version)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return wrap("lock a trip", err)
 	}
@@ -88,17 +90,19 @@ func (t *Trips) lock(ctx context.Context, tx session, old tripfsm.Trip) error {
 }
 
 // save leaves the one-active-trip rule to the unique indexes. No check before
-// the write could see a rival that has not yet committed.
+// the write could see a competing write that has not yet committed.
 func (t *Trips) save(ctx context.Context, tx session, trip tripfsm.Trip) error {
 	if trip.Version > 1 {
 		_, err := tx.exec(ctx, updateTrip, changingValues(trip)...)
 		// Postgres names the index and SQLite the column, whatever the driver.
-		if err != nil && strings.Contains(err.Error(), t.s.dialect.pick("gathuni_trips_driver_id", "gathuni_trips.driver_id")) {
+		driverIndex := t.s.dialect.pick("gathuni_trips_driver_id", "gathuni_trips.driver_id")
+		if err != nil && strings.Contains(err.Error(), driverIndex) {
 			return tripfsm.ErrDriverBusy
 		}
 		return wrap("save a trip", err)
 	}
-	if n, err := tx.exec(ctx, insertTrip, tripValues(trip)...); err != nil || n == 1 {
+	added, err := tx.exec(ctx, insertTrip, tripValues(trip)...)
+	if err != nil || added == 1 {
 		return wrap("save a trip", err)
 	}
 	// Either the id was taken just now, or the rider has a trip.

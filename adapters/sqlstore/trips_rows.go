@@ -24,7 +24,8 @@ const (
 	updateTrip = `UPDATE gathuni_trips SET state = $2, version = $3, driver_id = $4, offer_driver_id = $5,
 		offer_deadline_us = $6, asked = $7, reason = $8, matching_us = $9, updated_us = $10 WHERE id = $1`
 
-	insertChange = `INSERT INTO gathuni_trip_changes (trip_id, version, action, from_state, to_state, driver_id, deadline_us, reason, at_us)
+	insertChange = `INSERT INTO gathuni_trip_changes
+		(trip_id, version, action, from_state, to_state, driver_id, deadline_us, reason, at_us)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`
 
 	selectChanges = `SELECT trip_id, c.version, action, from_state, to_state, c.driver_id, deadline_us, c.reason, at_us,
@@ -44,7 +45,8 @@ func changingValues(t tripfsm.Trip) []any {
 }
 
 func tripValues(t tripfsm.Trip) []any {
-	return append(changingValues(t), t.RiderID, t.Pickup.Lat, t.Pickup.Lng, t.Dropoff.Lat, t.Dropoff.Lng, t.Fare, t.CreatedAt.UnixMicro())
+	return append(changingValues(t),
+		t.RiderID, t.Pickup.Lat, t.Pickup.Lng, t.Dropoff.Lat, t.Dropoff.Lng, t.Fare, t.CreatedAt.UnixMicro())
 }
 
 func scanTrip(rows *sql.Rows) (t tripfsm.Trip, err error) {
@@ -75,7 +77,8 @@ func changeValues(c tripfsm.Change) []any {
 
 func scanChange(rows *sql.Rows) (c tripfsm.Change, err error) {
 	var action, from, to []byte
-	err = rows.Scan(&c.TripID, &c.Version, &action, &from, &to, &c.DriverID, (*microTime)(&c.Deadline), &c.Reason, (*microTime)(&c.At),
+	err = rows.Scan(&c.TripID, &c.Version, &action, &from, &to, &c.DriverID, (*microTime)(&c.Deadline),
+		&c.Reason, (*microTime)(&c.At),
 		&c.RiderID, &c.Pickup.Lat, &c.Pickup.Lng, &c.Dropoff.Lat, &c.Dropoff.Lng, &c.Fare)
 	if err == nil {
 		err = errors.Join(c.Action.UnmarshalText(action), c.From.UnmarshalText(from), c.To.UnmarshalText(to))
