@@ -16,7 +16,9 @@ type Epoch struct {
 	// draws a new Source, and adds nothing more to the epochs of the old one: they
 	// may have been flushed since, and then the sink would ignore the adds.
 	Source string
-	// Seq is positive, and rises with each epoch of the source.
+	// Seq is positive, and rises with each epoch of the source. A store that can go back
+	// to a snapshot keeps it at or above its clock in microseconds, so that a sink can
+	// recognise an old epoch of a source that it has forgotten.
 	Seq int64
 }
 
