@@ -24,4 +24,10 @@
 // the decoders read up to [MaxTextBytes] characters. [Decode] accepts leading
 // zeros, so "7" and "007" are one number. An encoding hides nothing: for codes
 // that cannot be guessed, see package kgs.
+//
+// # Reading order
+//
+// Start with digits.go, which is the whole algorithm, then encoding.go for the
+// alphabets, number.go for padding and bytes.go for data of any length. The tuned
+// forms of digits.go are append_grouped.go and decode_grouped.go.
 package base62

@@ -51,9 +51,11 @@ func tooLong(s string) error {
 // Encoding is base 62 over one alphabet. Make one with [NewEncoding].
 type Encoding struct {
 	digits [base]byte
-	values [256]byte           // notDigit for bytes outside the alphabet
-	worth  [4][256]uint32      // values times 62^place; 62^4 in place of notDigit
-	pairs  [base * base]uint16 // two digits, the first in the high byte
+	values [256]byte // notDigit for bytes outside the alphabet
+
+	// The tables of the tuned forms.
+	worth [4][256]uint32      // values times 62^place; 62^4 in place of notDigit
+	pairs [base * base]uint16 // two digits, the first in the high byte
 }
 
 var (
@@ -63,6 +65,7 @@ var (
 	// sort as their numbers do.
 	UpperFirst = build(Alphabet[:10] + Alphabet[36:] + Alphabet[10:36])
 
+	// The package's functions use this, so that assigning to Std cannot change them.
 	std = build(Alphabet)
 )
 
@@ -93,16 +96,7 @@ func build(alphabet string) *Encoding {
 	for value, c := range e.digits {
 		e.values[c] = byte(value)
 	}
-	for place := range e.worth {
-		for c, value := range e.values {
-			e.worth[place][c] = base4
-			if value != notDigit {
-				e.worth[place][c] = uint32(value) * uint32(powers[place])
-			}
-		}
-	}
-	for n := range e.pairs {
-		e.pairs[n] = uint16(e.digits[n/base])<<8 | uint16(e.digits[n%base])
-	}
+	e.buildPairs()
+	e.buildWorth()
 	return e
 }
