@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/netip"
 	"slices"
-	"strings"
 )
 
 // MaxHops is the most entries of a forwarding header that are read, from its end.
@@ -45,31 +44,38 @@ type AddressKeyOptions struct {
 // not one of them; what stands before it is the client's own claim. If an entry
 // cannot be read, the request is charged to the proxy that wrote it.
 func NewAddressKey(opts *AddressKeyOptions) (KeyFunc, error) {
-	o := *cmp.Or(opts, &AddressKeyOptions{})
-	o.Header = http.CanonicalHeaderKey(cmp.Or(o.Header, "X-Forwarded-For"))
-	if err := checkName(o.Header); err != nil {
+	o, err := cmp.Or(opts, &AddressKeyOptions{}).resolve()
+	if err != nil {
 		return nil, err
 	}
-	if o.IPv6Bits = cmp.Or(o.IPv6Bits, 64); o.IPv6Bits < 0 || o.IPv6Bits > 128 {
-		return nil, invalidf("IPv6Bits %d is outside 0 to 128", o.IPv6Bits)
-	}
+	return func(r *http.Request) (string, error) { return o.key(o.client(r)), nil }, nil
+}
+
+// resolve returns a checked copy with the defaults filled in.
+func (o AddressKeyOptions) resolve() (AddressKeyOptions, error) {
+	o.Header = http.CanonicalHeaderKey(cmp.Or(o.Header, "X-Forwarded-For"))
+	o.IPv6Bits = cmp.Or(o.IPv6Bits, 64)
 	o.TrustedProxies = slices.Clone(o.TrustedProxies)
+	o.NAT64Prefixes = slices.Clone(o.NAT64Prefixes)
+
+	if o.IPv6Bits < 0 || o.IPv6Bits > 128 {
+		return o, invalidf("IPv6Bits %d is outside 0 to 128", o.IPv6Bits)
+	}
 	for i, p := range o.TrustedProxies {
-		if p.Addr().Is4In6() {
+		if p.Addr().Is4In6() { // peers' addresses are unmapped, so these must be too
 			p = netip.PrefixFrom(p.Addr().Unmap(), p.Bits()-96)
 		}
 		if !p.IsValid() {
-			return nil, invalidf("trusted proxy %v is not a network", o.TrustedProxies[i])
+			return o, invalidf("trusted proxy %v is not a network", o.TrustedProxies[i])
 		}
 		o.TrustedProxies[i] = p
 	}
 	for _, p := range o.NAT64Prefixes {
 		if !p.Addr().Is6() || !slices.Contains(nat64PrefixBits, p.Bits()) {
-			return nil, invalidf("NAT64 prefix %v is not an IPv6 network of one of the lengths %v", p, nat64PrefixBits)
+			return o, invalidf("NAT64 prefix %v is not an IPv6 network of one of the lengths %v", p, nat64PrefixBits)
 		}
 	}
-	o.NAT64Prefixes = slices.Clone(o.NAT64Prefixes)
-	return func(r *http.Request) (string, error) { return o.key(o.client(r)), nil }, nil
+	return o, checkName(o.Header)
 }
 
 func (o *AddressKeyOptions) key(client netip.Addr) string {
@@ -87,67 +93,4 @@ func (o *AddressKeyOptions) key(client netip.Addr) string {
 		return client.String()
 	}
 	return netip.PrefixFrom(client, o.IPv6Bits).Masked().String()
-}
-
-func (o *AddressKeyOptions) trusts(addr netip.Addr) bool {
-	if !addr.IsValid() {
-		return o.TrustUnixSocket
-	}
-	return slices.ContainsFunc(o.TrustedProxies, func(p netip.Prefix) bool { return p.Contains(addr) })
-}
-
-// client walks back from the peer for as long as each hop is trusted. It splits
-// from the right, so nothing that a client wrote changes how later entries read.
-func (o *AddressKeyOptions) client(r *http.Request) netip.Addr {
-	addr, hops := parseAddress(r.RemoteAddr), 0
-	for _, line := range slices.Backward(r.Header[o.Header]) {
-		for line != "" {
-			if hops++; hops > MaxHops || !o.trusts(addr) {
-				return addr
-			}
-			comma := strings.LastIndexByte(line, ',')
-			entry := strings.TrimSpace(line[comma+1:])
-			line = line[:max(comma, 0)]
-			if entry == "" {
-				continue
-			}
-			if o.Header == "Forwarded" {
-				entry = forwardedFor(entry)
-			}
-			next := parseAddress(entry)
-			if !next.IsValid() {
-				return addr
-			}
-			addr = next
-		}
-	}
-	return addr
-}
-
-// forwardedFor returns the "for" parameter of one RFC 7239 element, or "" if the
-// element is ambiguous, as when a quoted host has a separator inside it.
-func forwardedFor(element string) (node string) {
-	for pair := range strings.SplitSeq(element, ";") {
-		if strings.Count(pair, `"`)%2 != 0 || strings.Contains(pair, `\`) {
-			return ""
-		}
-		if name, value, _ := strings.Cut(strings.TrimSpace(pair), "="); strings.EqualFold(name, "for") {
-			if node != "" {
-				return ""
-			}
-			node = strings.Trim(value, `"`)
-		}
-	}
-	return node
-}
-
-// parseAddress reads an IP address with or without a port, or returns the zero Addr.
-func parseAddress(s string) netip.Addr {
-	if rest, ok := strings.CutPrefix(s, "["); ok {
-		s, _, _ = strings.Cut(rest, "]")
-	} else if strings.Count(s, ":") == 1 {
-		s, _, _ = strings.Cut(s, ":")
-	}
-	addr, _ := netip.ParseAddr(s)
-	return addr.Unmap().WithZone("")
 }

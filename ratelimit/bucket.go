@@ -1,77 +1,49 @@
 package ratelimit
 
-import (
-	"math/bits"
-	"time"
-)
+import "time"
 
-// The token bucket is kept in its GCRA form. Instead of a number of tokens and
-// the time of the last refill, a key has one value: the time when its bucket
-// will be full again. The distance from now to then is its debt. Each token
-// spent adds Per/Count to the debt, and a request fits if the debt stays within
-// the time that Burst tokens take to refill. Nothing is ever refilled, so
-// nothing is rounded along the way.
+// A token bucket holds up to Burst tokens and gains one every Per/Count. A request
+// takes as many tokens as it costs, or is denied if there are too few.
 //
-// Per/Count is seldom a whole number of nanoseconds, so times carry a fraction
-// whose denominator is Count. They only need to be added and subtracted, and
-// three a second is exact after any number of years.
-
-// span is exactly ns - short/Count nanoseconds, where 0 <= short < Count.
-// So ns is the span rounded up, and the span is positive just when ns is.
-type span struct{ ns, short int64 }
-
-// refill returns how long n tokens take to come back, for n up to Burst.
-func (a *algorithm) refill(n int64) span {
-	hi, lo := bits.Mul64(uint64(n), uint64(a.per))
-	ns, rest := bits.Div64(hi, lo, uint64(a.count))
-	if rest == 0 {
-		return span{int64(ns), 0}
-	}
-	return span{int64(ns) + 1, a.count - int64(rest)}
-}
-
-func (a *algorithm) add(x, y span) span {
-	if short := x.short + y.short; short < a.count {
-		return span{x.ns + y.ns, short}
-	}
-	return span{x.ns + y.ns - 1, x.short + y.short - a.count}
-}
-
-// tokens returns how many whole tokens a bucket with this debt holds:
-// (depth - debt) * Count / Per, in 128 bits.
-func (a *algorithm) tokens(debt span) int {
-	hi, lo := bits.Mul64(uint64(a.depth.ns-debt.ns), uint64(a.count))
-	lo, carry := bits.Add64(lo, uint64(debt.short), 0)
-	lo, borrow := bits.Sub64(lo, uint64(a.depth.short), 0)
-	n, _ := bits.Div64(hi+carry-borrow, lo, uint64(a.per))
-	return int(n)
-}
+// The usual way to write it keeps a number of tokens and the time of the last
+// refill, and rounds at every refill. This is the equivalent form known as GCRA,
+// which keeps one value: the time when the bucket will be full again. The time from
+// now until then is the key's debt. Each token spent adds Per/Count to the debt, and
+// a request fits if the debt stays within the time that Burst tokens take to refill.
+//
+// With a token a second and a Burst of 3, the debt may reach 3 s:
+//
+//	now  debt  cost  new debt
+//	0 s  0 s   2     2 s       allowed; full again at 2 s
+//	0 s  2 s   2     4 s       denied; it would fit in 1 s
+//	1 s  1 s   2     3 s       allowed; full again at 4 s
 
 func (a *algorithm) takeBucket(s *state, now, cost int64, charge bool) Decision {
 	var debt span
-	if s.until > now {
-		debt = span{s.until - now, s.n}
+	if s.fullAt > now {
+		debt = span{s.fullAt - now, s.n}
 	}
-	price := a.token
+	price := a.tokenTime
 	if cost != 1 {
-		price = a.refill(cost)
+		price = a.refillTime(cost)
 	}
-	next := a.add(debt, price)
+	newDebt := a.add(debt, price)
 
-	over := next.ns - a.depth.ns // next - depth, rounded up
-	if next.short < a.depth.short {
-		over++
+	wait := newDebt.nanos - a.burstTime.nanos
+	if newDebt.shortfall < a.burstTime.shortfall { // round up; see bucket_exact.go
+		wait++
 	}
-	if over > 0 {
-		d := Decision{RetryAfter: time.Duration(over), ResetAfter: time.Duration(debt.ns)}
-		if cost > 1 {
-			d.Remaining = a.tokens(debt)
+	if wait > 0 {
+		denial := Decision{RetryAfter: time.Duration(wait), ResetAfter: time.Duration(debt.nanos)}
+		if cost > 1 { // a bucket that cannot pay for one token has none
+			denial.Remaining = a.tokensLeft(debt)
 		}
-		return d
+		return denial
 	}
 	if charge {
-		debt = next
-		s.until, s.n = now+debt.ns, debt.short
+		debt = newDebt
+		s.fullAt = now + debt.nanos
+		s.n = debt.shortfall
 	}
-	return Decision{Allowed: true, Remaining: a.tokens(debt), ResetAfter: time.Duration(debt.ns)}
+	return Decision{Allowed: true, Remaining: a.tokensLeft(debt), ResetAfter: time.Duration(debt.nanos)}
 }

@@ -19,7 +19,7 @@
 //     Burst + t*Count/Per in any time t for a token bucket, Count in any Per for
 //     a sliding window, and Count in each window for a fixed one.
 //   - The arithmetic is exact for every valid [Limit], and a clock that steps back
-//     mints nothing.
+//     adds no budget.
 //   - A request is charged to all of its rules or to none. A denial is free.
 //   - A key is forgotten only when its whole budget is back. A full limiter
 //     denies new keys with [ErrFull] and keeps serving those that it knows.
@@ -30,7 +30,7 @@
 // each rule, and allocates only when storage is resized. For each rule, a live
 // key takes about 50 bytes, plus its text if that is over 15 bytes. A sliding
 // window adds as much again, and allocates 16 bytes for each charge that it
-// remembers: see [WindowSlices]. Calls for one key take turns at its lock, so a
+// remembers: see [WindowSlices]. Calls for one key share a lock, so a
 // single key gains nothing from more cores.
 //
 // There is no background work. New keys push idle ones out, and every 50 ms one
@@ -41,4 +41,15 @@
 // See [MaxCount], [MaxPer], [MaxKeyBytes], [MaxRules] and [DefaultMaxKeys]. When a
 // limiter is full, an idle key may hold its place for about a second for each
 // 4,000,000 keys. Budgets in memory start afresh when the process does.
+//
+// # Reading order
+//
+// Start with limit.go for the terms, then the three algorithms: window_fixed.go,
+// window_sliding.go and bucket.go. They have no clock, lock or store, and meter.go
+// runs them for one key. Next, limiter.go and group.go apply them to many keys,
+// through store.go to memory.go or, by remote.go, to a server. After those come
+// wait.go, middleware.go and address.go.
+//
+// The rest is precision and speed: bucket_exact.go keeps fractions of a nanosecond,
+// and the files memory_*.go are the hash table that holds the keys.
 package ratelimit

@@ -24,12 +24,12 @@ type Group struct {
 	memory *memoryLedger // the budgets, or with a remote ledger those of FailLocal
 	remote Ledger
 
-	timeout time.Duration
-	outage  Outage
-	logger  *slog.Logger
-	logged  atomic.Int64 // the Unix second of the last log line
+	timeout  time.Duration
+	outage   Outage
+	logger   *slog.Logger
+	loggedAt atomic.Int64 // the Unix second of the last log line
 
-	lines         lines
+	queues        waitQueues
 	full, outages atomic.Int64
 }
 
@@ -52,11 +52,7 @@ func newGroup(rules []Rule, oneKey bool, o GroupOptions) (*Group, error) {
 	}
 	p := Policy{Name: cmp.Or(o.Name, "default"), Rules: slices.Clone(rules), OneKey: oneKey}
 	for i := range p.Rules {
-		name := p.Name
-		if i > 0 {
-			name = fmt.Sprintf("%.*s-%d", MaxNameBytes-2, name, i+1)
-		}
-		p.Rules[i].Name = cmp.Or(p.Rules[i].Name, name)
+		p.Rules[i].Name = cmp.Or(p.Rules[i].Name, defaultRuleName(p.Name, i))
 	}
 	p, err := p.Validated()
 	if err != nil {
@@ -77,13 +73,23 @@ func newGroup(rules []Rule, oneKey bool, o GroupOptions) (*Group, error) {
 	if err != nil {
 		return nil, fmt.Errorf("ratelimit: open %q: %w", p.Name, err)
 	}
-	if g.memory, _ = ledger.(*memoryLedger); g.memory == nil {
-		g.remote = ledger
-		if o.Outage == FailLocal {
-			g.memory = own.open(p)
-		}
+	if memory, ok := ledger.(*memoryLedger); ok {
+		g.memory = memory
+		return g, nil
+	}
+	g.remote = ledger
+	if o.Outage == FailLocal {
+		g.memory = own.open(p)
 	}
 	return g, nil
+}
+
+// defaultRuleName names the rules of the limiter "api" as "api", "api-2", "api-3" and so on.
+func defaultRuleName(limiter string, i int) string {
+	if i == 0 {
+		return limiter
+	}
+	return fmt.Sprintf("%.*s-%d", MaxNameBytes-len("-2"), limiter, i+1)
 }
 
 // Allow is AllowN with a cost of 1.
@@ -93,23 +99,23 @@ func (g *Group) Allow(ctx context.Context, keys ...string) (Decision, error) {
 
 // AllowN is [Limiter.AllowN] with one key for each rule, in the rules' order.
 func (g *Group) AllowN(ctx context.Context, cost int, keys ...string) (Decision, error) {
-	var each [MaxRules]Decision
-	return g.take(ctx, keys, cost, each[:len(g.rules)], false)
+	var perRule [MaxRules]Decision
+	return g.take(ctx, keys, cost, perRule[:len(g.rules)], abandonOnCancel)
 }
 
-// take decides a request, and leaves each rule's own decision in each. With
-// finish set, a store call that has begun outlasts a cancellation of ctx.
-func (g *Group) take(ctx context.Context, keys []string, cost int, each []Decision, finish bool) (Decision, error) {
+// take decides a request, and leaves each rule's own decision in perRule.
+func (g *Group) take(ctx context.Context, keys []string, cost int, perRule []Decision, mode cancelMode) (Decision, error) {
 	if err := g.bounds.check(keys, cost); err != nil {
 		return Decision{}, err
 	}
-	err := ctx.Err()
-	switch {
-	case err != nil:
-	case g.remote == nil:
-		err = g.memory.take(keys, cost, each)
-	default:
-		err = g.takeRemote(ctx, keys, cost, each, finish)
+	if err := ctx.Err(); err != nil {
+		return Decision{}, err
+	}
+	var err error
+	if g.remote == nil {
+		err = g.memory.take(keys, cost, perRule)
+	} else {
+		err = g.takeRemote(ctx, keys, cost, perRule, mode)
 	}
 	if err != nil {
 		if errors.Is(err, ErrFull) {
@@ -117,55 +123,12 @@ func (g *Group) take(ctx context.Context, keys []string, cost int, each []Decisi
 		}
 		return Decision{}, err
 	}
-	return strictest(each), nil
-}
-
-func (g *Group) takeRemote(ctx context.Context, keys []string, cost int, each []Decision, finish bool) error {
-	parent, timeout := ctx, g.timeout
-	if finish {
-		parent = context.WithoutCancel(ctx)
-		if deadline, ok := ctx.Deadline(); ok {
-			timeout = min(timeout, time.Until(deadline))
-		}
-	}
-	call, cancel := context.WithTimeout(parent, timeout)
-	defer cancel()
-
-	// Passing copies to the interface keeps the in-memory path's slices on the stack.
-	out := make([]Decision, len(each))
-	err := g.remote.Take(call, append([]string(nil), keys...), cost, out)
-	if err == nil || errors.Is(err, ErrFull) || errors.Is(err, ErrInvalid) {
-		copy(each, out)
-		return err
-	}
-	// A caller that gave up is no outage, or hanging up would be a way past the limit.
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) <= 0 {
-		return context.DeadlineExceeded
-	}
-
-	g.outages.Add(1)
-	if second := time.Now().Unix(); g.logged.Swap(second) != second {
-		g.logger.WarnContext(ctx, "ratelimit: store unavailable", "error", err)
-	}
-	switch g.outage {
-	case FailOpen:
-		for i, r := range g.rules {
-			each[i] = Decision{Allowed: true, Remaining: r.Limit.Burst}
-		}
-		return nil
-	case FailLocal:
-		return g.memory.take(keys, cost, each)
-	default:
-		return fmt.Errorf("%w: %w", ErrUnavailable, err)
-	}
+	return strictest(perRule), nil
 }
 
 // Stats returns a snapshot of the group.
 func (g *Group) Stats() Stats {
-	s := Stats{Waiting: int(g.lines.waiting.Load()), Full: g.full.Load(), Outages: g.outages.Load()}
+	s := Stats{Waiting: int(g.queues.waiting.Load()), Full: g.full.Load(), Outages: g.outages.Load()}
 	if g.memory != nil {
 		for _, t := range g.memory.tables {
 			s.Keys += int(t.keys.Load())

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/bits"
 	"regexp"
 	"time"
 )
@@ -37,7 +36,7 @@ var (
 type Limit struct {
 	Count int
 	Per   time.Duration
-	// Burst is the most that a rested key may spend at once; 0 means Count.
+	// Burst is the most that an idle key may spend at once; 0 means Count.
 	// Only a [TokenBucket] may have a Burst other than Count.
 	Burst int
 }
@@ -93,9 +92,9 @@ type Decision struct {
 }
 
 // strictest combines the decisions of one request's rules.
-func strictest(each []Decision) Decision {
-	all := each[0]
-	for _, d := range each[1:] {
+func strictest(perRule []Decision) Decision {
+	all := perRule[0]
+	for _, d := range perRule[1:] {
 		all.Allowed = all.Allowed && d.Allowed
 		all.Remaining = min(all.Remaining, d.Remaining)
 		all.RetryAfter = max(all.RetryAfter, d.RetryAfter)
@@ -117,8 +116,8 @@ func checkName(name string) error {
 	return nil
 }
 
-// checked returns r with its Burst filled in, or why its limit cannot be enforced.
-func (r Rule) checked() (Rule, error) {
+// validated returns r with its Burst filled in, or why its limit cannot be enforced.
+func (r Rule) validated() (Rule, error) {
 	l := &r.Limit
 	if l.Burst == 0 {
 		l.Burst = l.Count
@@ -134,19 +133,8 @@ func (r Rule) checked() (Rule, error) {
 		return r, invalidf("unknown %v", r.Algorithm)
 	case r.Algorithm != TokenBucket && l.Burst != l.Count:
 		return r, invalidf("a %v has no Burst apart from its Count", r.Algorithm)
-	case scale(int64(l.Burst), int64(l.Per), int64(l.Count)) > int64(MaxPer):
+	case mulDiv(int64(l.Burst), int64(l.Per), int64(l.Count)) > int64(MaxPer):
 		return r, invalidf("Burst %d takes over %v to refill", l.Burst, MaxPer)
 	}
 	return r, nil
-}
-
-// scale returns n*mul/div rounded down, or MaxInt64 if that is smaller.
-// No argument may be negative.
-func scale(n, mul, div int64) int64 {
-	hi, lo := bits.Mul64(uint64(n), uint64(mul))
-	if hi >= uint64(div) {
-		return math.MaxInt64
-	}
-	q, _ := bits.Div64(hi, lo, uint64(div))
-	return int64(min(q, math.MaxInt64))
 }

@@ -7,8 +7,8 @@ import (
 
 // Limiter gives every key its own budget. It is safe for concurrent use.
 type Limiter struct {
-	group *Group // given the same key for every rule
-	only  *table // set when there is a single rule and it is in memory
+	group  *Group // given the same key for every rule
+	single *table // set when there is one rule and it is in memory; see memory_fast.go
 }
 
 // New returns a Limiter that enforces limit on each key. With nil options it is
@@ -27,7 +27,7 @@ func New(limit Limit, opts *Options) (*Limiter, error) {
 	}
 	l := &Limiter{group: g}
 	if g.remote == nil && len(rules) == 1 {
-		l.only = g.memory.tables[0]
+		l.single = g.memory.tables[0]
 	}
 	return l, nil
 }
@@ -46,8 +46,8 @@ func (l *Limiter) Allow(ctx context.Context, key string) (Decision, error) {
 // and the context's. With an error, the Decision is not Allowed.
 func (l *Limiter) AllowN(ctx context.Context, key string, cost int) (Decision, error) {
 	g := l.group
-	if l.only != nil && cost > 0 && cost <= g.bounds.cost && len(key) <= MaxKeyBytes && ctx.Err() == nil {
-		if d, ok := l.only.charge(key, g.memory.now(), int64(cost)); ok {
+	if l.single != nil && cost > 0 && cost <= g.bounds.maxCost && len(key) <= MaxKeyBytes && ctx.Err() == nil {
+		if d, ok := l.single.charge(key, g.memory.now(), int64(cost)); ok {
 			return d, nil
 		}
 	}
@@ -80,9 +80,9 @@ func (l *Limiter) Wait(ctx context.Context, key string) error {
 //
 // It returns [ErrDeadline] at once if the budget and the callers ahead show that
 // ctx would expire first, and otherwise the errors of AllowN. Nothing is reserved
-// ahead, so a wait that is cancelled charges nothing: a call to the store that
-// has begun is let finish, and if it was granted WaitN returns nil. Only a
-// deadline or an outage in the middle of that call can leave a charge behind.
+// ahead, so a wait that is cancelled charges nothing. A call to the store that has
+// begun runs to its end, and if it was granted WaitN returns nil. Only a deadline
+// or an outage in the middle of that call can leave a charge behind.
 func (l *Limiter) WaitN(ctx context.Context, key string, cost int) error {
 	var keys [MaxRules]string
 	return l.group.wait(ctx, key, l.repeat(&keys, key), cost)

@@ -31,7 +31,8 @@ type MemoryStore struct {
 
 // NewMemoryStore returns an empty MemoryStore.
 func NewMemoryStore(opts *MemoryStoreOptions) (*MemoryStore, error) {
-	maxKeys := cmp.Or(cmp.Or(opts, &MemoryStoreOptions{}).MaxKeys, DefaultMaxKeys)
+	opts = cmp.Or(opts, &MemoryStoreOptions{})
+	maxKeys := cmp.Or(opts.MaxKeys, DefaultMaxKeys)
 	if maxKeys < 0 || maxKeys > MaxKeys {
 		return nil, invalidf("MaxKeys %d is outside 0 to %d", maxKeys, MaxKeys)
 	}
@@ -61,6 +62,7 @@ func (m *MemoryStore) open(p Policy) *memoryLedger {
 	return m.ledgers[id]
 }
 
+// A memoryLedger holds the budgets of one policy.
 type memoryLedger struct {
 	epoch  time.Time
 	policy Policy
@@ -83,10 +85,10 @@ func (l *memoryLedger) Take(ctx context.Context, keys []string, cost int, out []
 func (l *memoryLedger) take(keys []string, cost int, out []Decision) error {
 	now := l.now()
 	for _, t := range l.tables {
-		t.tidy(now)
+		t.sweepIfDue(now)
 	}
 	for {
-		full := l.try(keys, now, int64(cost), out)
+		full := l.takeIfRoom(keys, now, int64(cost), out)
 		if full == nil {
 			return nil
 		}
@@ -96,33 +98,38 @@ func (l *memoryLedger) take(keys []string, cost int, out []Decision) error {
 	}
 }
 
-// try locks each rule's shard, asks them all, and only then charges them. Every
-// caller locks in rule order, so none can deadlock. If a table has no room for
-// a new key, try charges nothing and returns that table.
-func (l *memoryLedger) try(keys []string, now, cost int64, out []Decision) (full *table) {
-	var places [MaxRules]struct {
-		shard *shard
-		hash  uint32
-		slot  int
-	}
-	at := places[:len(l.tables)]
+// A place is where one rule keeps a request's key.
+type place struct {
+	shard *shard
+	hash  uint32
+	slot  int // -1 while the key is not in the shard
+}
+
+// takeIfRoom locks each rule's shard, asks them all, and only then charges them.
+// Every caller locks in rule order, so none can deadlock. If a table has no room
+// for a new key, it charges nothing and returns that table.
+func (l *memoryLedger) takeIfRoom(keys []string, now, cost int64, out []Decision) (full *table) {
+	var buf [MaxRules]place
+	places := buf[:len(l.tables)]
 	for i, t := range l.tables {
-		at[i].shard, at[i].hash = t.locate(keys[i])
-		at[i].shard.mu.Lock()
-		now = max(now, at[i].shard.now)
+		p := &places[i]
+		p.shard, p.hash = t.locate(keys[i])
+		p.shard.mu.Lock()
+		now = max(now, p.shard.now)
 	}
 	defer func() {
-		for _, p := range at {
+		for _, p := range places {
 			p.shard.mu.Unlock()
 		}
 	}()
 
 	fits := true
 	for i, t := range l.tables {
-		p := &at[i]
+		p := &places[i]
 		p.shard.advance(now)
+		p.slot = p.shard.find(p.hash, keys[i])
 		s, h := &state{}, &history{}
-		if p.slot = p.shard.find(p.hash, keys[i]); p.slot >= 0 {
+		if p.slot >= 0 {
 			s, h = &p.shard.slots[p.slot].state, p.shard.history(p.slot)
 		}
 		out[i] = t.algorithm.take(s, h, now, cost, false)
@@ -131,20 +138,27 @@ func (l *memoryLedger) try(keys []string, now, cost int64, out []Decision) (full
 	if !fits || cost == 0 {
 		return nil
 	}
+
+	// Look for room in every table before inserting into any, so that a flood at one
+	// rule does not fill the others.
 	for i, t := range l.tables {
-		if at[i].slot < 0 && t.keys.Load() >= t.maxKeys {
-			return t // before any insert, so a flood at one rule does not fill the others
+		if places[i].slot < 0 && t.keys.Load() >= t.maxKeys {
+			return t
 		}
 	}
 	for i, t := range l.tables {
-		if p := &at[i]; p.slot < 0 {
-			if p.slot = t.insert(p.shard, p.hash, keys[i]); p.slot < 0 {
-				return t
-			}
+		p := &places[i]
+		if p.slot >= 0 {
+			continue
+		}
+		p.slot = t.insert(p.shard, p.hash, keys[i])
+		if p.slot < 0 {
+			return t
 		}
 	}
+
 	for i, t := range l.tables {
-		p := at[i]
+		p := &places[i]
 		out[i] = t.algorithm.take(&p.shard.slots[p.slot].state, p.shard.history(p.slot), now, cost, true)
 	}
 	return nil

@@ -8,20 +8,21 @@ import (
 
 const (
 	shardCount = 128
-	// tidyEvery is how often some call stops to sweep one shard for idle keys.
-	tidyEvery = int64(50 * time.Millisecond)
+	// sweepInterval is how often some call stops to sweep one shard for idle keys.
+	sweepInterval = int64(50 * time.Millisecond)
 )
 
-// table holds the keys of one rule.
+// A table holds the keys of one rule. They are spread over shards, each with its own
+// lock, and a key stays until it is idle and a sweep finds it.
 type table struct {
 	shards    [shardCount]shard
 	algorithm algorithm
 	seed      maphash.Seed // random, so clients cannot choose keys that collide
 	maxKeys   int64
-	nextTidy  atomic.Int64
+	nextSweep atomic.Int64
 	_         [64]byte // keeps the fields below off the cache lines that every call reads
 	keys      atomic.Int64
-	hand      atomic.Uint32 // the shard swept last
+	lastSwept atomic.Uint32 // a shard number, modulo shardCount
 }
 
 func newTable(r Rule, maxKeys int) *table {
@@ -33,51 +34,34 @@ func (t *table) locate(key string) (*shard, uint32) {
 	return &t.shards[h%shardCount], slotHash(h)
 }
 
-// charge is the whole of a request under a single rule, for a cost above 0.
-// It reports false if the key is new and there is no room for it.
-func (t *table) charge(key string, now, cost int64) (d Decision, ok bool) {
-	if now >= t.nextTidy.Load() {
-		t.tidy(now)
-	}
-	s, hash := t.locate(key)
-	s.mu.Lock()
-	now = s.advance(now)
-	i := s.find(hash, key)
-	if i < 0 {
-		if i = t.insert(s, hash, key); i < 0 {
-			s.mu.Unlock()
-			return d, false
-		}
-	}
-	if t.algorithm.kind == TokenBucket { // saves the default a call
-		d = t.algorithm.takeBucket(&s.slots[i].state, now, cost, true)
-	} else {
-		d = t.algorithm.take(&s.slots[i].state, s.history(i), now, cost, true)
-	}
-	s.mu.Unlock()
-	return d, true
-}
-
 // insert adds key to the locked shard and returns its slot, or -1 if the table is full.
 func (t *table) insert(s *shard, hash uint32, key string) int {
-	for {
-		n := t.keys.Load()
-		if n >= t.maxKeys {
-			return -1
-		}
-		if t.keys.CompareAndSwap(n, n+1) {
-			break
-		}
+	if !t.reserveKey() {
+		return -1
 	}
-	if s.crowded() {
+	if s.needsRebuild() {
 		t.dropIdle(s)
 	}
 	i := s.claim(hash)
 	s.text = setKey(&s.slots[i], hash, key, s.text)
-	if due := s.rested(); due < s.due.Load() {
-		s.due.Store(due)
+	// The new key may go idle before any of the others.
+	if earliest := s.earliestSweep(); earliest < s.sweepAt.Load() {
+		s.sweepAt.Store(earliest)
 	}
 	return i
+}
+
+// reserveKey counts one more key, unless that would pass maxKeys.
+func (t *table) reserveKey() bool {
+	for {
+		n := t.keys.Load()
+		if n >= t.maxKeys {
+			return false
+		}
+		if t.keys.CompareAndSwap(n, n+1) {
+			return true
+		}
+	}
 }
 
 func (t *table) dropIdle(s *shard) {
@@ -86,15 +70,16 @@ func (t *table) dropIdle(s *shard) {
 	t.keys.Add(int64(s.used - before))
 }
 
-// tidy sweeps the next shard that may have idle keys. This returns the memory
-// of a past crowd even when only a few old keys are still calling.
-func (t *table) tidy(now int64) {
-	next := t.nextTidy.Load()
-	if now < next || !t.nextTidy.CompareAndSwap(next, now+tidyEvery) {
+// sweepIfDue lets one caller in each sweepInterval sweep the next shard that may have
+// idle keys. This frees the memory of a past peak even when no new keys come.
+func (t *table) sweepIfDue(now int64) {
+	next := t.nextSweep.Load()
+	if now < next || !t.nextSweep.CompareAndSwap(next, now+sweepInterval) {
 		return
 	}
 	for range shardCount {
-		if s := &t.shards[t.hand.Add(1)%shardCount]; s.due.Load() <= now && t.sweep(s, now) {
+		s := &t.shards[t.lastSwept.Add(1)%shardCount]
+		if s.sweepAt.Load() <= now && t.sweep(s, now) {
 			return
 		}
 	}
@@ -102,12 +87,13 @@ func (t *table) tidy(now int64) {
 
 // makeRoom sweeps shards until the table has room for a key, and reports whether it has.
 func (t *table) makeRoom(now int64) bool {
-	first := t.hand.Add(1)
+	first := t.lastSwept.Add(1)
 	for i := range uint32(shardCount) {
 		if t.keys.Load() < t.maxKeys {
 			return true
 		}
-		if s := &t.shards[(first+i)%shardCount]; s.due.Load() <= now {
+		s := &t.shards[(first+i)%shardCount]
+		if s.sweepAt.Load() <= now {
 			t.sweep(s, now)
 		}
 	}
@@ -118,14 +104,15 @@ func (t *table) makeRoom(now int64) bool {
 func (t *table) sweep(s *shard, now int64) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.due.Load() > s.advance(now) {
+	now = s.advance(now)
+	if s.sweepAt.Load() > now {
 		return false // another caller has just done it
 	}
-	worked := s.used > 0
-	live, soonest := s.census()
+	hadKeys := s.used > 0
+	live, firstIdleAt := s.countLive()
 	if live < s.used {
 		t.dropIdle(s)
 	}
-	s.due.Store(max(soonest, s.rested()))
-	return worked
+	s.sweepAt.Store(max(firstIdleAt, s.earliestSweep()))
+	return hadKeys
 }

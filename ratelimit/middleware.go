@@ -3,12 +3,9 @@ package ratelimit
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
-	"time"
 )
 
 // Refusal says why the middleware turned a request away.
@@ -68,12 +65,14 @@ type middleware struct {
 }
 
 func newMiddleware(g *Group, keys []KeyFunc, opts *MiddlewareOptions) (func(http.Handler) http.Handler, error) {
-	m := &middleware{*cmp.Or(opts, &MiddlewareOptions{}), g, keys, policyHeader(g.rules)}
+	opts = cmp.Or(opts, &MiddlewareOptions{})
+	m := &middleware{MiddlewareOptions: *opts, group: g, keys: keys, policy: policyHeader(g.rules)}
 	if m.Key == nil {
-		var err error
-		if m.Key, err = NewAddressKey(nil); err != nil {
+		byAddress, err := NewAddressKey(nil)
+		if err != nil {
 			return nil, err
 		}
+		m.Key = byAddress
 	}
 	for i, key := range keys {
 		if key == nil {
@@ -102,18 +101,13 @@ func newMiddleware(g *Group, keys []KeyFunc, opts *MiddlewareOptions) (func(http
 // admit charges r and sets the response's headers.
 func (m *middleware) admit(h http.Header, r *http.Request) (Refusal, bool) {
 	rules := m.group.rules
-	keys, each := make([]string, len(rules), MaxRules), make([]Decision, len(rules), MaxRules)
-	for i := range keys {
-		if i >= len(m.keys) {
-			keys[i] = keys[0]
-			continue
-		}
-		var err error
-		if keys[i], err = m.keys[i](r); err != nil {
-			return Refusal{Status: http.StatusBadRequest, Err: err}, false
-		}
+	// A constant capacity keeps these on the stack.
+	keys := make([]string, len(rules), MaxRules)
+	perRule := make([]Decision, len(rules), MaxRules)
+	if err := m.fillKeys(keys, r); err != nil {
+		return Refusal{Status: http.StatusBadRequest, Err: err}, false
 	}
-	d, err := m.group.take(r.Context(), keys, m.Cost(r), each, false)
+	d, err := m.group.take(r.Context(), keys, m.Cost(r), perRule, abandonOnCancel)
 	if errors.Is(err, ErrInvalid) {
 		return Refusal{Status: http.StatusBadRequest, Err: err}, false
 	}
@@ -125,41 +119,26 @@ func (m *middleware) admit(h http.Header, r *http.Request) (Refusal, bool) {
 	// Both headers are lists, so nested middlewares add to them. The names are in
 	// net/http's canonical form, which saves converting them on every request.
 	h.Add("Ratelimit-Policy", m.policy)
-	h.Add("Ratelimit", standingHeader(rules, each))
+	h.Add("Ratelimit", remainingHeader(rules, perRule))
 	if d.Allowed {
 		return Refusal{}, true
 	}
-	h.Set("Retry-After", strconv.FormatInt(seconds(d.RetryAfter), 10))
-	slowest := slices.IndexFunc(each, func(e Decision) bool { return e.RetryAfter == d.RetryAfter })
+	h.Set("Retry-After", strconv.FormatInt(secondsUp(d.RetryAfter), 10))
+	slowest := slices.IndexFunc(perRule, func(e Decision) bool { return e.RetryAfter == d.RetryAfter })
 	return Refusal{Status: http.StatusTooManyRequests, Rule: rules[slowest].Name, Decision: d}, false
 }
 
-func seconds(d time.Duration) int64 { return int64((d + time.Second - 1) / time.Second) }
-
-// policyHeader describes the rules. A window must be whole seconds, so the quota
-// is scaled to match: 5 in 100 ms is told as 50 in a second.
-func policyHeader(rules []Rule) string {
-	const maxInteger = 999_999_999_999_999 // in a structured field
-	items := make([]string, len(rules))
-	for i, r := range rules {
-		window := seconds(r.Limit.Per)
-		quota := scale(int64(r.Limit.Count), window*int64(time.Second), int64(r.Limit.Per))
-		items[i] = fmt.Sprintf("%q;q=%d;w=%d", r.Name, min(quota, maxInteger), window)
-	}
-	return strings.Join(items, ", ")
-}
-
-// standingHeader tells what is left under each rule. For a rule that refused,
-// t is the time until it would admit the request, to agree with Retry-After.
-func standingHeader(rules []Rule, each []Decision) string {
-	b := make([]byte, 0, 128)
-	for i, d := range each {
-		if i > 0 {
-			b = append(b, ", "...)
+// fillKeys sets r's key for each rule.
+func (m *middleware) fillKeys(keys []string, r *http.Request) error {
+	for i, keyOf := range m.keys {
+		key, err := keyOf(r)
+		if err != nil {
+			return err
 		}
-		b = append(append(b, '"'), rules[i].Name...)
-		b = strconv.AppendInt(append(b, `";r=`...), int64(d.Remaining), 10)
-		b = strconv.AppendInt(append(b, ";t="...), seconds(cmp.Or(d.RetryAfter, d.ResetAfter)), 10)
+		keys[i] = key
 	}
-	return string(b)
+	for i := len(m.keys); i < len(keys); i++ { // a Limiter's rules share one key
+		keys[i] = keys[0]
+	}
+	return nil
 }

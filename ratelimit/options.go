@@ -34,7 +34,7 @@ type Options struct {
 	Also []Rule
 
 	// Store shares budgets between limiters of equal names and rules. Changing a
-	// rule starts every key afresh. Nil keeps the budgets in this limiter.
+	// rule gives every key a full budget. Nil keeps the budgets in this limiter.
 	Store Store
 	// Timeout bounds one call to the Store; 0 means DefaultTimeout. A call
 	// whose own context ends first gets that error, whatever Outage says.

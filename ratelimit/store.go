@@ -61,7 +61,7 @@ func (p Policy) Validated() (Policy, error) {
 	}
 	rules := make([]Rule, 0, len(p.Rules))
 	for _, r := range p.Rules {
-		r, err := r.checked()
+		r, err := r.validated()
 		if err != nil {
 			return p, err
 		}
@@ -77,8 +77,8 @@ func (p Policy) Validated() (Policy, error) {
 	return p, nil
 }
 
-// ValidateTake returns the [ErrInvalid] that the [Ledger] of a validated policy owes
-// these arguments, or nil.
+// ValidateTake returns an error wrapping [ErrInvalid] if [Ledger.Take] must refuse
+// these arguments under p, which has been validated.
 func (p Policy) ValidateTake(keys []string, cost int, out []Decision) error {
 	if len(out) != len(keys) {
 		return invalidf("room for %d decisions on %d keys", len(out), len(keys))
@@ -89,13 +89,16 @@ func (p Policy) ValidateTake(keys []string, cost int, out []Decision) error {
 	return p.bounds().check(keys, cost)
 }
 
-// bounds is what a request must stay within to be put to a policy's ledger.
-type bounds struct{ rules, cost int }
+// bounds is what a policy allows a request to be.
+type bounds struct {
+	rules   int // how many keys it has
+	maxCost int
+}
 
 func (p Policy) bounds() bounds {
 	b := bounds{len(p.Rules), MaxCount}
 	for _, r := range p.Rules {
-		b.cost = min(b.cost, r.Limit.Burst)
+		b.maxCost = min(b.maxCost, r.Limit.Burst)
 	}
 	return b
 }
@@ -109,7 +112,14 @@ func (b bounds) check(keys []string, cost int) error {
 			return invalidf("key of %d bytes is over %d", len(key), MaxKeyBytes)
 		}
 	}
-	return checkCost(cost, b.cost)
+	return checkCost(cost, b.maxCost)
+}
+
+func checkCost(cost, most int) error {
+	if cost < 0 || cost > most {
+		return invalidf("cost %d is outside 0 to %d, the most that can ever be admitted at once", cost, most)
+	}
+	return nil
 }
 
 func checkRuleCount(n int) error {

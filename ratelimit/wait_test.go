@@ -80,7 +80,7 @@ func TestCancelledWaitChargesNothing(t *testing.T) {
 	})
 }
 
-func TestWaitFailsAtOnceBehindAStalledLine(t *testing.T) {
+func TestWaitFailsAtOnceBehindAStalledQueue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := must(ratelimit.New(perSecond(100), &ratelimit.Options{Algorithm: ratelimit.SlidingWindow}))
 		must(l.AllowN(t.Context(), "k", 100))
