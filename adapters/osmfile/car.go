@@ -2,9 +2,6 @@ package osmfile
 
 import "strings"
 
-// maxTagBytes is OpenStreetMap's limit of 255 characters, in bytes.
-const maxTagBytes = 255 * 4
-
 // tags are the tags of one way.
 type tags map[string]string
 
@@ -37,25 +34,24 @@ func (t tags) carSpeeds() (forward, backward float64) {
 	if kmh == 0 || t["area"] == "yes" || t["impassable"] == "yes" || t["smoothness"] == "impassable" {
 		return 0, 0
 	}
-	speed := func(direction string) float64 {
-		if !t.admitsCars(direction, carRoad) {
-			return 0
-		}
-		for _, key := range []string{"maxspeed:motorcar" + direction, "maxspeed:motorcar", "maxspeed" + direction, "maxspeed"} {
-			if limit, ok := parseMaxspeed(t[key]); ok {
-				return limit / 3.6
-			}
-		}
-		return kmh / 3.6
-	}
 	along, against := t.directions()
-	if along {
-		forward = speed(":forward")
+	if along && t.admitsCars(":forward", carRoad) {
+		forward = t.speedLimit(":forward", kmh) / kmhPerMeterPerSecond
 	}
-	if against {
-		backward = speed(":backward")
+	if against && t.admitsCars(":backward", carRoad) {
+		backward = t.speedLimit(":backward", kmh) / kmhPerMeterPerSecond
 	}
 	return forward, backward
+}
+
+// speedLimit returns the most specific known limit for a direction, in km/h.
+func (t tags) speedLimit(direction string, defaultKMH float64) float64 {
+	for _, key := range []string{"maxspeed:motorcar" + direction, "maxspeed:motorcar", "maxspeed" + direction, "maxspeed"} {
+		if kmh, ok := parseMaxspeed(t[key]); ok {
+			return kmh
+		}
+	}
+	return defaultKMH
 }
 
 // admitsCars lets the most specific access tag with a known value decide.

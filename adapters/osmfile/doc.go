@@ -4,6 +4,10 @@
 // It reads PBF, XML and Overpass JSON, plain or compressed with gzip or bzip2,
 // and tells them apart by content. docs/maps.md lists the car rules.
 //
+// To read the code, start with load.go and roads.go. car.go and maxspeed.go turn
+// tags into speeds. source.go tells the formats apart, and xml.go, overpass.go
+// and pbf.go each turn one of them into the nodes and ways of element.go.
+//
 // # Guarantees
 //
 // Ways and nodes may come in any order. A way that names absent nodes, as in a
@@ -17,7 +21,7 @@
 // follows the roads and not the file. One pass is enough when the ways carry
 // their own coordinates.
 //
-// # Limits
+// # Bounds
 //
 // See [MaxRoadPoints] and [MaxElementBytes]. Turn restrictions, barriers,
 // ferries and conditional tags are not read. PBF has no end marker, so a file

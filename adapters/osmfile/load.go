@@ -21,7 +21,7 @@ var (
 	// ErrInvalid reports a file that is damaged, incomplete, too large or not
 	// OpenStreetMap data.
 	ErrInvalid = errors.New("osmfile: invalid map file")
-	// ErrNoRoads reports a sound file that holds no road for a car.
+	// ErrNoRoads reports a valid file that holds no road for a car.
 	ErrNoRoads = errors.New("osmfile: no roads for cars")
 )
 
@@ -78,7 +78,7 @@ func Ways(ctx context.Context, path string, opts *Options) ([]route.Way, error) 
 	if opts != nil {
 		src.progress = opts.Progress
 	}
-	ways, err := readRoads(ctx, src)
+	ways, err := readRoads(ctx, src, MaxRoadPoints)
 	switch {
 	case errors.Is(err, ErrInvalid), errors.Is(err, ErrNoRoads):
 		return nil, fmt.Errorf("%w (in %s)", err, path)

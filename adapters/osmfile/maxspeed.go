@@ -9,6 +9,8 @@ const (
 	mph  = 1.609344 // km/h
 	knot = 1.852    // km/h
 
+	kmhPerMeterPerSecond = 3.6
+
 	walkKMH      = 6
 	unlimitedKMH = 130
 	// A limit outside this range is a mapping mistake.
@@ -35,15 +37,17 @@ var zoneKMH = map[string]float64{
 // that name no speed, such as "signals", are not ok.
 func parseMaxspeed(value string) (kmh float64, ok bool) {
 	for part := range strings.SplitSeq(strings.ToLower(value), ";") {
-		if n := oneLimit(strings.TrimSpace(part)); n >= minKMH && n <= maxKMH && (!ok || n < kmh) {
-			kmh, ok = n, true
+		limit := parseOneLimit(strings.TrimSpace(part))
+		plausible := limit >= minKMH && limit <= maxKMH
+		if plausible && (!ok || limit < kmh) {
+			kmh, ok = limit, true
 		}
 	}
 	return kmh, ok
 }
 
-// oneLimit returns 0 for a value that it does not know.
-func oneLimit(s string) float64 {
+// parseOneLimit returns a limit in km/h, or 0 for a value that it does not know.
+func parseOneLimit(s string) float64 {
 	switch s {
 	case "":
 		return 0
@@ -52,10 +56,11 @@ func oneLimit(s string) float64 {
 	case "walk":
 		return walkKMH
 	}
-	country, zone, coded := strings.Cut(s, ":")
-	if !coded {
+	country, zone, isZoneCode := strings.Cut(s, ":")
+	if !isZoneCode {
 		unit := strings.TrimLeft(s, "0123456789.")
-		return number(s[:len(s)-len(unit)]) * unitKMH[strings.TrimSpace(unit)]
+		digits := strings.TrimSuffix(s, unit)
+		return numberOrZero(digits) * unitKMH[strings.TrimSpace(unit)]
 	}
 	if kmh, ok := zoneKMH[s]; ok {
 		return kmh
@@ -63,14 +68,14 @@ func oneLimit(s string) float64 {
 	if kmh, ok := zoneKMH[zone]; ok {
 		return kmh
 	}
-	n := number(strings.TrimPrefix(strings.TrimPrefix(zone, "zone"), ":")) // DE:zone30, DE:zone:30, DE:30
+	n := numberOrZero(strings.TrimPrefix(strings.TrimPrefix(zone, "zone"), ":")) // DE:zone30, DE:zone:30, DE:30
 	if country == "gb" || country == "uk" || country == "us" {
 		return n * mph
 	}
 	return n
 }
 
-func number(s string) float64 {
+func numberOrZero(s string) float64 {
 	n, err := strconv.ParseFloat(s, 64)
 	if err != nil {
 		return 0

@@ -31,7 +31,7 @@ type jsonElement struct {
 // readJSON streams an Overpass answer, one element at a time.
 func readJSON(r *elementReader, v visitor) error {
 	d := json.NewDecoder(r)
-	if _, err := d.Token(); err != nil {
+	if _, err := d.Token(); err != nil { // the opening brace
 		return err
 	}
 	sawElements := false
@@ -43,10 +43,11 @@ func readJSON(r *elementReader, v visitor) error {
 		switch key {
 		case "elements":
 			sawElements = true
-			err = readElements(d, r, v)
+			err = readJSONElements(d, r, v)
 		case "remark":
 			var remark string
-			if err = d.Decode(&remark); err == nil {
+			err = d.Decode(&remark)
+			if err == nil {
 				err = checkRemark(remark)
 			}
 		case "features":
@@ -58,14 +59,15 @@ func readJSON(r *elementReader, v visitor) error {
 			return err
 		}
 	}
-	if _, err := d.Token(); err != nil {
+	if _, err := d.Token(); err != nil { // the closing brace
 		return err
 	}
 	if !sawElements {
 		return errors.New(`the JSON has no "elements" list, as an Overpass answer does`)
 	}
 	// Reading to the end also makes a decompressor verify its checksum.
-	switch _, err := d.Token(); {
+	_, err := d.Token()
+	switch {
 	case err == nil:
 		return errors.New("more data follows the JSON object")
 	case !errors.Is(err, io.EOF):
@@ -74,39 +76,47 @@ func readJSON(r *elementReader, v visitor) error {
 	return nil
 }
 
-func readElements(d *json.Decoder, r *elementReader, v visitor) error {
-	if open, err := d.Token(); err != nil {
+func readJSONElements(d *json.Decoder, r *elementReader, v visitor) error {
+	open, err := d.Token()
+	if err != nil {
 		return err
-	} else if open != json.Delim('[') {
+	}
+	if open != json.Delim('[') {
 		return errors.New(`"elements" is not a list`)
 	}
 	for n := 1; d.More(); n++ {
 		r.nextElement()
 		var e jsonElement
 		err := d.Decode(&e)
-		switch {
-		case err != nil:
-		case e.Type != "node" && e.Lat != nil, e.Type != "way" && len(e.Nodes) > 0:
-			// Queries may invent types of their own, but those hold neither field.
-			err = fmt.Errorf(`its type is %.40q, but only a "node" has lat and only a "way" has nodes`, e.Type)
-		case e.Type == "node" && v.node != nil:
-			if (e.Lat == nil) != (e.Lon == nil) {
-				return fmt.Errorf("node %d has only one of lat and lon", e.ID)
-			}
-			err = v.node(e.ID, e.point())
-		case e.Type == "way" && v.way != nil:
-			w := rawWay{id: e.ID, nodes: e.Nodes, tags: e.Tags}
-			for _, p := range e.Geometry {
-				w.points = append(w.points, p.point())
-			}
-			err = v.way(&w)
+		if err == nil {
+			err = e.visit(v)
 		}
 		if err != nil {
 			return fmt.Errorf("element %d: %w", n, err)
 		}
 	}
-	_, err := d.Token()
+	_, err = d.Token() // the closing bracket
 	return err
+}
+
+func (e *jsonElement) visit(v visitor) error {
+	switch {
+	case e.Type != "node" && e.Lat != nil, e.Type != "way" && len(e.Nodes) > 0:
+		// Queries may invent types of their own, but those hold neither field.
+		return fmt.Errorf(`its type is %.40q, but only a "node" has lat and only a "way" has nodes`, e.Type)
+	case e.Type == "node" && v.node != nil:
+		if (e.Lat == nil) != (e.Lon == nil) {
+			return fmt.Errorf("node %d has only one of lat and lon", e.ID)
+		}
+		return v.node(e.ID, e.point())
+	case e.Type == "way" && v.way != nil:
+		w := rawWay{id: e.ID, nodes: e.Nodes, tags: e.Tags}
+		for _, p := range e.Geometry {
+			w.points = append(w.points, p.point())
+		}
+		return v.way(&w)
+	}
+	return nil
 }
 
 // checkRemark refuses an answer that Overpass abandoned. After a timeout it

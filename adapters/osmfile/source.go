@@ -28,13 +28,13 @@ type source struct {
 
 // scan makes one pass over the file.
 func (s source) scan(ctx context.Context, stage string, v visitor) error {
-	m := &meter{r: io.NewSectionReader(s.file, 0, s.size), source: s, stage: stage}
-	err := decode(ctx, m, v)
-	var disk *fs.PathError
+	r := &progressReader{r: io.NewSectionReader(s.file, 0, s.size), source: s, stage: stage}
+	err := decode(ctx, r, v)
+	var diskErr *fs.PathError
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case err == nil, errors.As(err, &disk):
+	case err == nil, errors.As(err, &diskErr):
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
 		return fmt.Errorf("%w: it ends early; was the download cut short?", ErrInvalid)
@@ -42,60 +42,78 @@ func (s source) scan(ctx context.Context, stage string, v visitor) error {
 	return fmt.Errorf("%w: %w", ErrInvalid, err)
 }
 
-// decode picks the decompressor and the reader by the first bytes.
+// decode picks the decompressor and the format's reader by the first bytes.
 func decode(ctx context.Context, file io.Reader, v visitor) error {
-	r := bufio.NewReaderSize(file, 64<<10)
-	// A Peek that fails comes back short, and the next read fails the same way.
-	switch head, _ := r.Peek(3); {
-	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
-		z, err := gzip.NewReader(r)
-		if err != nil {
-			return err
-		}
-		r = bufio.NewReader(z)
-	case string(head) == "BZh":
-		r = bufio.NewReader(bzip2.NewReader(r))
+	r, err := decompressed(file)
+	if err != nil {
+		return err
 	}
-	if head, _ := r.Peek(32); bytes.HasPrefix(head, []byte{0, 0}) && bytes.Contains(head, []byte("OSMHeader")) {
+	head, _ := r.Peek(32) // a Peek that fails comes back short, and the next read fails the same way
+	if bytes.HasPrefix(head, []byte{0, 0}) && bytes.Contains(head, []byte("OSMHeader")) {
 		return readPBF(ctx, r, v)
 	}
 
-	first, _ := r.Peek(1)
-	hadBOM := len(first) == 1 && first[0] >= utf8.RuneSelf // XML and JSON start with ASCII
-	r = bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	head, err := r.Peek(r.Size())
+	hadBOM := len(head) > 0 && head[0] >= utf8.RuneSelf // XML and JSON themselves start with ASCII
+	text := bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	head, err = text.Peek(text.Size())
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	switch head = bytes.TrimSpace(head); {
+	head = bytes.TrimSpace(head)
+	switch {
 	case len(head) == 0:
 		return errors.New("it is empty")
 	case head[0] == '<':
-		return readXML(&elementReader{ctx: ctx, r: r}, hadBOM, v)
+		return readXML(&elementReader{ctx: ctx, r: text}, hadBOM, v)
 	case head[0] == '{':
 		// Package json would silently replace bytes that are not UTF-8, and so garble names.
-		return readJSON(&elementReader{ctx: ctx, r: transform.NewReader(r, encoding.UTF8Validator)}, v)
+		return readJSON(&elementReader{ctx: ctx, r: transform.NewReader(text, encoding.UTF8Validator)}, v)
 	}
 	return errFormat
 }
 
-// meter reports each percent of the file as it is read.
-type meter struct {
-	source
-	r             io.Reader
-	stage         string
-	read, percent int64
+// decompressed returns the file's content, unpacked if it is gzip or bzip2.
+func decompressed(file io.Reader) (*bufio.Reader, error) {
+	r := bufio.NewReaderSize(file, 64<<10)
+	head, _ := r.Peek(3)
+	switch {
+	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
+		z, err := gzip.NewReader(r)
+		if err != nil {
+			return nil, err
+		}
+		return bufio.NewReader(z), nil
+	case string(head) == "BZh":
+		return bufio.NewReader(bzip2.NewReader(r)), nil
+	}
+	return r, nil
 }
 
-func (m *meter) Read(p []byte) (int, error) {
-	n, err := m.r.Read(p)
-	m.read += int64(n)
-	if n > 0 && m.progress != nil && m.read*100/m.size > m.percent {
-		m.percent = m.read * 100 / m.size
-		m.progress(m.stage, int((m.read+1023)>>10), int((m.size+1023)>>10))
+// A progressReader reports each percent of the file as it is read.
+type progressReader struct {
+	source
+	r               io.Reader
+	stage           string
+	bytesRead       int64
+	reportedPercent int64
+}
+
+func (pr *progressReader) Read(p []byte) (int, error) {
+	n, err := pr.r.Read(p)
+	if n == 0 || pr.progress == nil {
+		return n, err
+	}
+	pr.bytesRead += int64(n)
+	percent := pr.bytesRead * 100 / pr.size
+	if percent > pr.reportedPercent {
+		pr.reportedPercent = percent
+		pr.progress(pr.stage, kibibytes(pr.bytesRead), kibibytes(pr.size))
 	}
 	return n, err
 }
+
+// kibibytes rounds up.
+func kibibytes(size int64) int { return int((size + 1023) / 1024) }
 
 // elementReader stops a text decoder when its context ends, or when it has
 // buffered MaxElementBytes without finishing an element.

@@ -18,11 +18,11 @@ const maxDepth = 32
 
 // xmlReader follows the tokens of an <osm> document.
 type xmlReader struct {
-	visitor
+	visit   visitor
 	depth   int
 	sawRoot bool
 	inside  string // the open child of <osm>, or "" if it is being skipped
-	raw     rawWay
+	way     rawWay
 }
 
 // readXML streams an OpenStreetMap XML document. If the file had a byte-order mark, r
@@ -40,7 +40,7 @@ func readXML(r *elementReader, hadBOM bool, v visitor) error {
 		}
 		return encoding.NewDecoder().Reader(text), nil
 	}
-	x := xmlReader{visitor: v, raw: rawWay{tags: tags{}}}
+	x := xmlReader{visit: v, way: rawWay{tags: tags{}}}
 	for {
 		token, err := d.Token()
 		var syntax *xml.SyntaxError
@@ -52,7 +52,7 @@ func readXML(r *elementReader, hadBOM bool, v visitor) error {
 		case err != nil:
 			return err
 		}
-		if err := x.take(token); err != nil {
+		if err := x.handle(token); err != nil {
 			line, _ := d.InputPos()
 			return fmt.Errorf("line %d: %w", line, err)
 		}
@@ -62,64 +62,97 @@ func readXML(r *elementReader, hadBOM bool, v visitor) error {
 	}
 }
 
-func (x *xmlReader) take(token xml.Token) error {
+func (x *xmlReader) handle(token xml.Token) error {
 	switch t := token.(type) {
 	case xml.StartElement:
 		x.depth++
-		return x.open(t)
+		return x.startElement(t)
 	case xml.CharData:
 		if x.inside == "remark" {
 			return checkRemark(string(t))
 		}
 	case xml.EndElement:
-		if x.depth--; x.depth == 1 {
-			closed := x.inside
-			if x.inside = ""; closed == "way" {
-				return x.way(&x.raw)
-			}
+		x.depth--
+		if x.depth == 1 {
+			return x.endChildOfRoot()
 		}
 	}
 	return nil
 }
 
-func (x *xmlReader) open(e xml.StartElement) (err error) {
-	switch name := e.Name.Local; {
+func (x *xmlReader) startElement(e xml.StartElement) error {
+	name := e.Name.Local
+	switch {
+	case x.depth == 1 && name != "osm":
+		return fmt.Errorf("the root element is <%.40s>, not <osm>", name)
 	case x.depth == 1:
-		if x.sawRoot = name == "osm"; !x.sawRoot {
-			return fmt.Errorf("the root element is <%.40s>, not <osm>", name)
-		}
+		x.sawRoot = true
+	case x.depth == 2:
+		return x.startChildOfRoot(e)
 	case x.depth > maxDepth:
 		return fmt.Errorf("elements nest over %d deep", maxDepth)
-	case x.depth == 2 && name == "remark":
+	case x.inside == "way" && name == "tag":
+		x.way.tags[attr(e, "k")] = attr(e, "v")
+	case x.inside == "way" && name == "nd":
+		return x.addWayNode(e)
+	}
+	return nil
+}
+
+func (x *xmlReader) startChildOfRoot(e xml.StartElement) error {
+	name := e.Name.Local
+	switch {
+	case name == "remark":
 		x.inside = name
-	case x.depth == 2 && name == "error":
+	case name == "error":
 		return errors.New("the server reported an error, so the data is incomplete")
-	case x.depth == 2 && name == "way" && x.way != nil && !deleted(e):
-		x.inside = name
-		x.raw.reset()
-		x.raw.id, err = idAttr(e, "id")
-	case x.depth == 2 && name == "node" && x.node != nil && !deleted(e):
-		id, idErr := idAttr(e, "id")
-		p, err := position(e)
-		if err = errors.Join(idErr, err); err != nil {
+	case name == "way" && x.visit.way != nil && !deleted(e):
+		id, err := idAttr(e, "id")
+		if err != nil {
 			return err
 		}
-		return x.node(id, p)
-	case x.inside == "way" && name == "tag":
-		x.raw.tags[attr(e, "k")] = attr(e, "v")
-	case x.inside == "way" && name == "nd":
+		x.inside = name
+		x.way.reset()
+		x.way.id = id
+	case name == "node" && x.visit.node != nil && !deleted(e):
+		id, err := idAttr(e, "id")
+		if err != nil {
+			return err
+		}
 		p, err := position(e)
 		if err != nil {
 			return err
 		}
-		id := positionID(p)
-		if attr(e, "ref") != "" {
-			id, err = idAttr(e, "ref")
-		}
-		x.raw.nodes, x.raw.points = append(x.raw.nodes, id), append(x.raw.points, p)
+		return x.visit.node(id, p)
+	}
+	return nil
+}
+
+func (x *xmlReader) endChildOfRoot() error {
+	ended := x.inside
+	x.inside = ""
+	if ended == "way" {
+		return x.visit.way(&x.way)
+	}
+	return nil
+}
+
+// addWayNode reads an <nd>, which has a node's id, its position or both.
+func (x *xmlReader) addWayNode(e xml.StartElement) error {
+	p, err := position(e)
+	if err != nil {
 		return err
 	}
-	return err
+	id := idFromPosition(p)
+	if attr(e, "ref") != "" {
+		id, err = idAttr(e, "ref")
+		if err != nil {
+			return err
+		}
+	}
+	x.way.nodes = append(x.way.nodes, id)
+	x.way.points = append(x.way.points, p)
+	return nil
 }
 
 func attr(e xml.StartElement, name string) string {
