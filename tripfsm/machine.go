@@ -60,21 +60,25 @@ func (m *Machine) Request(ctx context.Context, r Request) (Trip, error) {
 	if !errors.Is(err, ErrStale) && !errors.Is(err, ErrRiderBusy) {
 		return t, err
 	}
+	return m.explainRequest(ctx, r)
+}
 
-	t, err = m.store.Get(ctx, r.TripID)
+// explainRequest answers a request that found its id taken or its rider busy. Either
+// can happen to a resend, so it looks for the trip that an earlier send made.
+func (m *Machine) explainRequest(ctx context.Context, r Request) (Trip, error) {
+	t, err := m.store.Get(ctx, r.TripID)
 	if errors.Is(err, ErrNotFound) {
-		// Report the trip in the way. If that has just ended, the draft stands in.
-		if t, err = m.store.Active(ctx, Rider, r.RiderID); errors.Is(err, ErrNotFound) {
-			t, err = draft, nil
-		}
+		t, err = m.store.Active(ctx, Rider, r.RiderID)
 	}
 	switch {
+	case errors.Is(err, ErrNotFound): // the trip that was in the way has just ended
+		return m.refuse(conflict(ActionRequest, Trip{ID: r.TripID}, ErrRiderBusy))
 	case err != nil:
 		return Trip{}, err
+	case t.ID != r.TripID:
+		return m.refuse(conflict(ActionRequest, t, ErrRiderBusy))
 	case t.RiderID != r.RiderID:
 		return Trip{}, ErrNotYours
-	case t.ID != r.TripID || t.State == None:
-		return m.refuse(conflict(ActionRequest, t, ErrRiderBusy))
 	case t.request() != r:
 		return m.refuse(conflict(ActionRequest, t, ErrExists))
 	}
@@ -125,12 +129,13 @@ func (m *Machine) act(ctx context.Context, a Action, tripID, userID int64) (Trip
 	if err := checkID(a.Role().String(), userID); err != nil {
 		return Trip{}, err
 	}
-	for lost := int64(0); ; {
+	var staleVersion int64
+	for {
 		old, err := m.Get(ctx, tripID)
 		if err != nil {
 			return Trip{}, err
 		}
-		if old.Version <= lost {
+		if old.Version <= staleVersion {
 			return Trip{}, fmt.Errorf("%w, but the store still returns version %d", ErrStale, old.Version)
 		}
 		w := Write{Old: old, Action: a, UserID: userID}
@@ -141,7 +146,7 @@ func (m *Machine) act(ctx context.Context, a Action, tripID, userID int64) (Trip
 		if !errors.Is(err, ErrStale) {
 			return t, err
 		}
-		lost = old.Version
+		staleVersion = old.Version
 	}
 }
 
@@ -159,6 +164,7 @@ func (m *Machine) commit(ctx context.Context, w Write) (Trip, error) {
 	return t, nil
 }
 
+// refuse counts err if it is a conflict, and returns it.
 func (m *Machine) refuse(err error) (Trip, error) {
 	if errors.Is(err, ErrConflict) {
 		m.conflicts.Add(1)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -41,18 +40,18 @@ type MemoryStoreStats struct {
 // A MemoryStore is a [Store] that lasts as long as the process.
 type MemoryStore struct {
 	opts     MemoryStoreOptions
-	wake     chan struct{} // holds a token when Run has work
-	flushing chan struct{} // a lock that can be awaited under a context
+	wake     chan struct{} // tells Run that events are pending
+	flushing chan struct{} // a mutex that can be awaited under a context
 
 	mu       sync.RWMutex
-	trips    map[int64]*record
-	active   map[user]int64       // to the user's active trip
-	offers   *btree.BTreeG[offer] // unanswered, live or not
-	matching *btree.BTreeG[int64]
-	pending  []Change
+	trips    map[int64]*storedTrip
+	active   map[user]int64          // the id of each user's active trip
+	offers   *btree.BTreeG[offerKey] // unanswered, live or not
+	matching *btree.BTreeG[int64]    // the ids of the trips in MATCHING
+	pending  []Change                // not yet published
 }
 
-type record struct {
+type storedTrip struct {
 	trip    Trip
 	history []Change
 }
@@ -62,7 +61,7 @@ type user struct {
 	id   int64
 }
 
-type offer struct{ driverID, tripID int64 }
+type offerKey struct{ driverID, tripID int64 }
 
 var _ Store = (*MemoryStore)(nil)
 
@@ -80,10 +79,10 @@ func NewMemoryStore(opts *MemoryStoreOptions) (*MemoryStore, error) {
 		opts:     o,
 		wake:     make(chan struct{}, 1),
 		flushing: make(chan struct{}, 1),
-		trips:    map[int64]*record{},
+		trips:    map[int64]*storedTrip{},
 		active:   map[user]int64{},
 		matching: btree.NewOrderedG[int64](degree),
-		offers: btree.NewG(degree, func(a, b offer) bool {
+		offers: btree.NewG(degree, func(a, b offerKey) bool {
 			return cmp.Or(cmp.Compare(a.driverID, b.driverID), cmp.Compare(a.tripID, b.tripID)) < 0
 		}),
 	}, nil
@@ -99,7 +98,7 @@ func (s *MemoryStore) Commit(ctx context.Context, w Write) (Trip, error) {
 
 	r, exists := s.trips[w.Old.ID]
 	if !exists {
-		r = &record{}
+		r = &storedTrip{}
 	}
 	if r.trip.Version != w.Old.Version {
 		return Trip{}, ErrStale
@@ -108,9 +107,9 @@ func (s *MemoryStore) Commit(ctx context.Context, w Write) (Trip, error) {
 	switch {
 	case err != nil:
 		return Trip{}, err
-	case t.State.Active() && s.elsewhere(user{Rider, t.RiderID}, t.ID):
+	case t.State.Active() && s.hasOtherTrip(user{Rider, t.RiderID}, t.ID):
 		return Trip{}, ErrRiderBusy
-	case t.State.Active() && s.elsewhere(user{Driver, t.DriverID}, t.ID):
+	case t.State.Active() && s.hasOtherTrip(user{Driver, t.DriverID}, t.ID):
 		return Trip{}, ErrDriverBusy
 	case !exists && len(s.trips) >= s.opts.MaxTrips:
 		return Trip{}, fmt.Errorf("%w: %d trips", ErrFull, len(s.trips))
@@ -120,14 +119,15 @@ func (s *MemoryStore) Commit(ctx context.Context, w Write) (Trip, error) {
 
 	s.unindex(r.trip)
 	s.index(t)
-	r.trip, r.history = t, append(r.history, change)
+	r.trip = t
+	r.history = append(r.history, change)
 	s.trips[t.ID] = r
 	s.enqueue(change)
 	return t.clone(), nil
 }
 
-// elsewhere reports whether u is active on a trip other than tripID.
-func (s *MemoryStore) elsewhere(u user, tripID int64) bool {
+// hasOtherTrip reports whether u is active on a trip other than tripID.
+func (s *MemoryStore) hasOtherTrip(u user, tripID int64) bool {
 	id, ok := s.active[u]
 	return ok && id != tripID
 }
@@ -143,7 +143,7 @@ func (s *MemoryStore) index(t Trip) {
 		s.active[user{Driver, t.DriverID}] = t.ID
 	}
 	if t.Offer.DriverID != 0 {
-		s.offers.ReplaceOrInsert(offer{t.Offer.DriverID, t.ID})
+		s.offers.ReplaceOrInsert(offerKey{t.Offer.DriverID, t.ID})
 	}
 }
 
@@ -152,78 +152,7 @@ func (s *MemoryStore) unindex(t Trip) {
 	delete(s.active, user{Rider, t.RiderID})
 	delete(s.active, user{Driver, t.DriverID})
 	s.matching.Delete(t.ID)
-	s.offers.Delete(offer{t.Offer.DriverID, t.ID})
-}
-
-// Get implements [Store].
-func (s *MemoryStore) Get(ctx context.Context, tripID int64) (Trip, error) {
-	return view(ctx, s, func() (Trip, error) { return s.get(tripID) })
-}
-
-// History implements [Store].
-func (s *MemoryStore) History(ctx context.Context, tripID int64) ([]Change, error) {
-	return view(ctx, s, func() ([]Change, error) {
-		r, ok := s.trips[tripID]
-		if !ok {
-			return nil, ErrNotFound
-		}
-		return slices.Clone(r.history), nil
-	})
-}
-
-// Matching implements [Store].
-func (s *MemoryStore) Matching(ctx context.Context, afterID int64, limit int) ([]Trip, error) {
-	return view(ctx, s, func() (trips []Trip, _ error) {
-		s.matching.AscendGreaterOrEqual(afterID, func(id int64) bool {
-			if id != afterID && len(trips) < limit {
-				trips = append(trips, s.trips[id].trip.clone())
-			}
-			return len(trips) < limit
-		})
-		return trips, nil
-	})
-}
-
-// Active implements [Store].
-func (s *MemoryStore) Active(ctx context.Context, role Role, userID int64) (Trip, error) {
-	if role != Rider && role != Driver {
-		return Trip{}, fmt.Errorf("%w: a %s has no trips", ErrInvalid, role)
-	}
-	return view(ctx, s, func() (Trip, error) { return s.get(s.active[user{role, userID}]) })
-}
-
-// Offered implements [Store].
-func (s *MemoryStore) Offered(ctx context.Context, driverID int64) (Trip, error) {
-	return view(ctx, s, func() (Trip, error) {
-		var found int64
-		now := time.Now()
-		s.offers.AscendGreaterOrEqual(offer{driverID: driverID}, func(o offer) bool {
-			if o.driverID == driverID && s.trips[o.tripID].trip.Offer.Live(now) {
-				found = o.tripID
-			}
-			return o.driverID == driverID && found == 0
-		})
-		return s.get(found)
-	})
-}
-
-// Busy implements [Store].
-func (s *MemoryStore) Busy(ctx context.Context, driverIDs []int64) ([]bool, error) {
-	return view(ctx, s, func() ([]bool, error) {
-		busy := make([]bool, len(driverIDs))
-		for i, id := range driverIDs {
-			_, busy[i] = s.active[user{Driver, id}]
-		}
-		return busy, nil
-	})
-}
-
-// Sync implements [Store]. It has nothing to wait for.
-func (s *MemoryStore) Sync(ctx context.Context) error { return ctx.Err() }
-
-// Now implements [Store].
-func (s *MemoryStore) Now(ctx context.Context) (time.Time, error) {
-	return time.Now().UTC(), ctx.Err()
+	s.offers.Delete(offerKey{t.Offer.DriverID, t.ID})
 }
 
 // Prune forgets the trips that ended before the given time, and returns how
@@ -233,7 +162,7 @@ func (s *MemoryStore) Prune(before time.Time) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	n := len(s.trips)
-	maps.DeleteFunc(s.trips, func(_ int64, r *record) bool {
+	maps.DeleteFunc(s.trips, func(_ int64, r *storedTrip) bool {
 		return r.trip.State.Final() && r.trip.UpdatedAt.Before(before)
 	})
 	return n - len(s.trips)
@@ -244,23 +173,4 @@ func (s *MemoryStore) Stats() MemoryStoreStats {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return MemoryStoreStats{Trips: len(s.trips), Matching: s.matching.Len(), Pending: len(s.pending)}
-}
-
-func (s *MemoryStore) get(tripID int64) (Trip, error) {
-	r, ok := s.trips[tripID]
-	if !ok {
-		return Trip{}, ErrNotFound
-	}
-	return r.trip.clone(), nil
-}
-
-// view runs read under the read lock, unless ctx has ended.
-func view[T any](ctx context.Context, s *MemoryStore, read func() (T, error)) (T, error) {
-	if err := ctx.Err(); err != nil {
-		var zero T
-		return zero, err
-	}
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return read()
 }

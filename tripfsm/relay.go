@@ -14,7 +14,7 @@ const (
 	drainTimeout = 5 * time.Second
 )
 
-// enqueue needs s.mu held.
+// enqueue adds a change to those pending. It needs s.mu held.
 func (s *MemoryStore) enqueue(c Change) {
 	if s.opts.Publisher == nil {
 		return
@@ -33,7 +33,7 @@ func (s *MemoryStore) notify() {
 
 // Flush publishes the events that are pending, in the order of their changes. An
 // event stays pending until its Publish succeeds, so it may be sent twice and
-// is never lost. Concurrent calls take turns.
+// is never lost. Concurrent calls run one at a time.
 func (s *MemoryStore) Flush(ctx context.Context) error {
 	select {
 	case s.flushing <- struct{}{}:
@@ -42,14 +42,15 @@ func (s *MemoryStore) Flush(ctx context.Context) error {
 		return ctx.Err()
 	}
 	// Commit only appends, so these entries can be read without the lock.
-	changes, err := view(ctx, s, func() ([]Change, error) { return s.pending, nil })
+	changes, err := readLocked(ctx, s, func() ([]Change, error) { return s.pending, nil })
 	if err != nil {
 		return err
 	}
 	for len(changes) > 0 {
 		batch := make([]events.Event, min(len(changes), relayBatch))
 		for i := range batch {
-			if batch[i], err = changes[i].Event(); err != nil {
+			batch[i], err = changes[i].Event()
+			if err != nil {
 				return err
 			}
 		}

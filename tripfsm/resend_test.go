@@ -1,6 +1,7 @@
 package tripfsm_test
 
 import (
+	"context"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -76,6 +77,21 @@ func TestEveryResendTellsTheTruthHoweverLate(t *testing.T) {
 		require.NoError(t, f.store.Flush(ctx))
 		require.Equal(t, history, f.published())
 	})
+}
+
+// unsynced is a store whose changes never become durable.
+type unsynced struct{ tripfsm.Store }
+
+func (unsynced) Sync(context.Context) error { return errDown }
+
+func TestNoResendSucceedsBeforeItIsDurable(t *testing.T) {
+	f, ctx := setup(t, tripfsm.MemoryStoreOptions{}), t.Context()
+	f.offered(trip, trisha, rafiq)
+	f.ok(f.Accept(ctx, trip, rafiq))
+	m, err := tripfsm.New(unsynced{f.store}, nil)
+	require.NoError(t, err)
+	require.ErrorIs(t, errOf(m.Request(ctx, request(trip, trisha))), errDown)
+	require.ErrorIs(t, errOf(m.Accept(ctx, trip, rafiq)), errDown)
 }
 
 func TestOfferResentAfterCancel(t *testing.T) {

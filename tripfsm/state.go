@@ -21,7 +21,9 @@ const (
 	numStates
 )
 
-var stateNames = [numStates]string{"NONE", "MATCHING", "ACCEPTED", "ARRIVED", "ON_TRIP", "COMPLETED", "CANCELLED", "NO_DRIVER"}
+var stateNames = [numStates]string{
+	"NONE", "MATCHING", "ACCEPTED", "ARRIVED", "ON_TRIP", "COMPLETED", "CANCELLED", "NO_DRIVER",
+}
 
 // Active reports whether a trip in this state occupies its rider and driver.
 func (s State) Active() bool { return Matching <= s && s <= OnTrip }

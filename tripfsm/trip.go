@@ -10,7 +10,7 @@ import (
 	"github.com/gathuni/gathuni/internal/sqltext"
 )
 
-// Limits on trips and on reads.
+// Bounds on trips and on reads.
 const (
 	// MaxOffers limits the drivers asked for one trip, and so its history.
 	MaxOffers = 1000

@@ -28,7 +28,8 @@ func (w Write) Apply(now time.Time) (Trip, Change, error) {
 	if err := cmp.Or(w.validate(), w.check()); err != nil {
 		return Trip{}, Change{}, err
 	}
-	switch live := w.Old.Offer.Live(now); {
+	live := w.Old.Offer.Live(now)
+	switch {
 	case w.Action == ActionAccept && !live:
 		return Trip{}, Change{}, conflict(w.Action, w.Old, ErrNoOffer)
 	case w.Action == ActionExpire && live:
@@ -106,7 +107,7 @@ func (w Write) check() error {
 	if !w.permitted() {
 		return ErrNotYours
 	}
-	if cause := w.obstacle(); cause != nil {
+	if cause := w.conflictCause(); cause != nil {
 		return conflict(w.Action, w.Old, cause)
 	}
 	return nil
@@ -127,7 +128,8 @@ func (w Write) permitted() bool {
 	}
 }
 
-func (w Write) obstacle() error {
+// conflictCause returns why the trip's state does not allow w, or nil.
+func (w Write) conflictCause() error {
 	_, legal := Next(w.Old.State, w.Action)
 	holder := w.Old.Offer.DriverID
 	switch {

@@ -70,6 +70,7 @@ func (s tripSuite) endedContext() {
 		call(s.store.Offered(ctx, id)).fails(s.t, want)
 		call(s.store.Busy(ctx, nil)).fails(s.t, want)
 		call(s.store.Now(ctx)).fails(s.t, want)
+		require.ErrorIs(s.t, s.store.Sync(ctx), want)
 	}
 	call(s.store.Get(s.ctx, id)).is(s.t, trip)
 }

@@ -10,18 +10,19 @@ import (
 	"github.com/gathuni/gathuni/geo"
 )
 
+// A candidate is a free driver who can reach the pickup.
 type candidate struct {
 	geo.Hit[int64]
 	eta time.Duration
 }
 
-// fill adds drivers within radius to the pool until every candidate's place is
-// taken, and reports whether the radius may hold more.
+// fillPool adds drivers within radius to the pool until it has Options.Candidates,
+// and reports whether the radius may hold more.
 //
 // Only the trip store knows who is busy, and an index's filter may not do I/O.
-// So fill fetches the nearest drivers, sifts them, and fetches again. Each fetch
-// is as large as all before it, which gets past n busy drivers in log n rounds.
-func (a *attempt) fill(ctx context.Context, radius float64) (more bool, err error) {
+// So this fetches the nearest drivers, drops the busy ones, and fetches again. Each
+// fetch is as large as all before it, which gets past n busy drivers in log n rounds.
+func (a *attempt) fillPool(ctx context.Context, radius float64) (more bool, err error) {
 	for len(a.pool) < a.opts.Candidates {
 		examined := len(a.seen) - len(a.trip.Asked)
 		k := min(max(a.opts.Candidates, examined), MaxExamined-examined)
@@ -32,12 +33,12 @@ func (a *attempt) fill(ctx context.Context, radius float64) (more bool, err erro
 		if err != nil {
 			return false, fmt.Errorf("dispatch: search for drivers: %w", err)
 		}
-		free, err := a.sift(ctx, hits)
+		free, err := a.withoutBusy(ctx, hits)
 		if err != nil {
 			return false, fmt.Errorf("dispatch: read who is busy: %w", err)
 		}
 		for i, eta := range a.estimate(ctx, free) {
-			if eta >= 0 {
+			if eta >= 0 { // else there is no way
 				a.pool = append(a.pool, candidate{free[i], eta})
 			}
 		}
@@ -57,14 +58,15 @@ func (a *attempt) search(ctx context.Context, radius float64, k int) ([]geo.Hit[
 	})
 }
 
-// sift marks hits as seen and returns those who have no trip.
-func (a *attempt) sift(ctx context.Context, hits []geo.Hit[int64]) ([]geo.Hit[int64], error) {
+// withoutBusy marks hits as seen and returns those who have no trip.
+func (a *attempt) withoutBusy(ctx context.Context, hits []geo.Hit[int64]) ([]geo.Hit[int64], error) {
 	if len(hits) == 0 {
 		return nil, nil
 	}
 	ids := make([]int64, len(hits))
 	for i, h := range hits {
-		ids[i], a.seen[h.ID] = h.ID, true
+		ids[i] = h.ID
+		a.seen[h.ID] = true
 	}
 	busy, err := a.trips.Busy(ctx, ids)
 	if err != nil {
@@ -103,15 +105,15 @@ func (a *attempt) estimate(ctx context.Context, hits []geo.Hit[int64]) []time.Du
 	return etas
 }
 
-// rank takes the nearest candidates out of the pool and returns them fastest
+// takeRanked takes the nearest candidates out of the pool and returns them fastest
 // first. Ties break the same way everywhere, so that racing dispatchers agree.
-func (a *attempt) rank() []candidate {
+func (a *attempt) takeRanked() []candidate {
 	n := min(len(a.pool), a.opts.Candidates)
 	ranked := a.pool[:n]
 	a.pool = a.pool[n:]
 	if a.etaDown {
 		for i, c := range ranked {
-			ranked[i].eta = StraightLine{}.cover(c.Meters)
+			ranked[i].eta = StraightLine{}.timeFor(c.Meters)
 		}
 	}
 	slices.SortFunc(ranked, func(x, y candidate) int {

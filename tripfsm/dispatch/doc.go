@@ -11,13 +11,13 @@
 //
 //   - All progress is in the trip store. Any number of dispatchers with the same
 //     options can share it, and any of them resumes the work of one that crashed.
-//   - Drivers who are busy, already asked, unreachable or weighing another offer
-//     do not take up the candidates' places.
+//   - Drivers who are busy, already asked, unreachable or holding another offer
+//     do not count towards [Options.Candidates].
 //   - A driver has one offer at a time while the [Leases] work. An answer, a
 //     cancellation or an expiry frees the driver at once, on any instance. If a
 //     crash or an outage loses that release, the lease runs out a second after
 //     the offer would have.
-//   - Trips are matched apart and every call has a deadline, so a slow trip
+//   - Trips are matched independently and every call has a deadline, so a slow trip
 //     holds up no other until all [Options.Workers] are taken.
 //   - While the trip store works and a dispatcher runs, a trip leaves MATCHING
 //     within Timeout, one OfferTime and one Poll, plus the time its calls take.
@@ -46,4 +46,11 @@
 // the nearest [Options.Candidates]. One attempt looks at the nearest
 // [MaxExamined] drivers. See also [MaxRadii], [MaxCandidates], [MaxWorkers] and,
 // for leases, [MaxLease], [MaxTokenBytes], [MaxTokens] and [MaxDrivers].
+//
+// # Reading order
+//
+// Start with match.go, which takes one trip one step on, and candidates.go, which
+// finds and ranks its drivers. Then lease.go and token.go keep two trips from one
+// driver. The calls that a service makes are in dispatcher.go. Last, run.go, scan.go
+// and worklist.go decide when each trip gets an attempt.
 package dispatch

@@ -30,7 +30,8 @@ func (s StraightLine) ETAs(ctx context.Context, dst []time.Duration, from []geo.
 	if err := ctx.Err(); err != nil {
 		return dst, err
 	}
-	if speed := s.speed(); !(speed >= 0.01 && speed <= 1000) {
+	speed := s.speed()
+	if !(speed >= 0.01 && speed <= 1000) { // written this way to refuse NaN too
 		return dst, invalidf("MetersPerSecond is %v, outside 0.01 to 1000", speed)
 	}
 	if err := to.Validate(); err != nil {
@@ -41,13 +42,13 @@ func (s StraightLine) ETAs(ctx context.Context, dst []time.Duration, from []geo.
 		if err := p.Validate(); err != nil {
 			return dst, fmt.Errorf("%w: %w", ErrInvalid, err)
 		}
-		etas = append(etas, s.cover(geo.Distance(p, to)))
+		etas = append(etas, s.timeFor(geo.Distance(p, to)))
 	}
 	return etas, nil
 }
 
 func (s StraightLine) speed() float64 { return cmp.Or(s.MetersPerSecond, 6) }
 
-func (s StraightLine) cover(meters float64) time.Duration {
+func (s StraightLine) timeFor(meters float64) time.Duration {
 	return time.Duration(meters / s.speed() * float64(time.Second))
 }

@@ -11,31 +11,47 @@ import (
 	"github.com/gathuni/gathuni/tripfsm/dispatch"
 )
 
-// Here must stands for error handling: it panics on an error.
+// Trisha asks for a ride, and Jamal, the only driver near, accepts it.
 func Example() {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
-	trips := must(tripfsm.New(must(tripfsm.NewMemoryStore(nil)), nil))
-	drivers := must(geo.NewIndex[int64](&geo.Options{TTL: 30 * time.Second}))
-	leases := must(dispatch.NewMemoryLeases(nil))
-	d := must(dispatch.New(trips, drivers.Store(), leases, dispatch.StraightLine{}, nil))
-	go func() { _ = d.Run(ctx) }()
+	check := func(err error) {
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+
+	store, err := tripfsm.NewMemoryStore(nil)
+	check(err)
+	trips, err := tripfsm.New(store, nil)
+	check(err)
+	drivers, err := geo.NewIndex[int64](&geo.Options{TTL: 30 * time.Second})
+	check(err)
+	leases, err := dispatch.NewMemoryLeases(nil)
+	check(err)
+	d, err := dispatch.New(trips, drivers.Store(), leases, dispatch.StraightLine{}, nil)
+	check(err)
+	go func() { check(d.Run(ctx)) }()
 
 	const trisha, jamal = 1, 2
-	if err := drivers.Set(jamal, geo.Point{Lat: 23.7940, Lng: 90.4072}, time.Now()); err != nil {
-		log.Fatal(err)
-	}
-	trip := must(d.Request(ctx, tripfsm.Request{
+	check(drivers.Set(jamal, geo.Point{Lat: 23.7940, Lng: 90.4072}, time.Now()))
+	trip, err := d.Request(ctx, tripfsm.Request{
 		TripID: 90412, RiderID: trisha, Fare: 32000,
 		Pickup: geo.Point{Lat: 23.7937, Lng: 90.4043}, Dropoff: geo.Point{Lat: 23.7806, Lng: 90.4167},
-	}))
+	})
+	check(err)
+
 	// A service would hear of the offer from the trip's events.
 	for trip.Offer.DriverID == 0 {
 		time.Sleep(time.Millisecond)
-		trip = must(trips.Get(ctx, trip.ID))
+		trip, err = trips.Get(ctx, trip.ID)
+		check(err)
 	}
 	fmt.Println(trip.Reason)
-	fmt.Println(must(d.Accept(ctx, trip.ID, jamal)).State)
+
+	trip, err = d.Accept(ctx, trip.ID, jamal)
+	check(err)
+	fmt.Println(trip.State)
 	// Output:
 	// ETA 49s from 297 m away, the only free driver within 2.0 km
 	// ACCEPTED

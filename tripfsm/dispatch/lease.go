@@ -38,7 +38,8 @@ type Leases interface {
 	Release(ctx context.Context, driverID int64, token string) error
 }
 
-// ValidateAcquire returns the [ErrInvalid] that a [Leases] owes these arguments, or nil.
+// ValidateAcquire returns an error wrapping [ErrInvalid] if [Leases.Acquire] must refuse
+// these arguments.
 func ValidateAcquire(driverID int64, token string, ttl time.Duration) error {
 	if ttl <= 0 || ttl > MaxLease {
 		return invalidf("lease of %v is outside 1ns to %v", ttl, MaxLease)
@@ -46,7 +47,8 @@ func ValidateAcquire(driverID int64, token string, ttl time.Duration) error {
 	return ValidateRelease(driverID, token)
 }
 
-// ValidateRelease returns the [ErrInvalid] that a [Leases] owes these arguments, or nil.
+// ValidateRelease returns an error wrapping [ErrInvalid] if [Leases.Release] must refuse
+// these arguments.
 func ValidateRelease(driverID int64, token string) error {
 	if driverID <= 0 {
 		return invalidf("driver id %d is not positive", driverID)

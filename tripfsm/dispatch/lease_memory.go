@@ -30,35 +30,36 @@ type MemoryLeases struct {
 	epoch      time.Time // every time below is measured from here
 	maxDrivers int
 
-	mu      sync.Mutex
-	drivers map[int64]*leased
-	byAge   *btree.BTreeG[*leased] // the same drivers, first to be forgotten first
+	mu         sync.Mutex
+	drivers    map[int64]*driverLease
+	byForgetAt *btree.BTreeG[*driverLease] // the same drivers, first to be forgotten first
 }
 
-// leased is a driver's lease and recent tokens.
-type leased struct {
-	id     int64
-	holder string
-	until  time.Duration
-	used   []usedToken   // oldest first, the holder's included
-	forget time.Duration // when nothing above matters any more
+// A driverLease is a driver's lease and recent tokens.
+type driverLease struct {
+	id       int64
+	holder   string
+	endsAt   time.Duration
+	used     []usedToken   // oldest first, the holder's included
+	forgetAt time.Duration // when nothing above matters any more
 }
 
 type usedToken struct {
-	token  string
-	forget time.Duration
+	token    string
+	forgetAt time.Duration
 }
 
 // NewMemoryLeases returns a MemoryLeases in which every driver is free.
 func NewMemoryLeases(opts *MemoryLeasesOptions) (*MemoryLeases, error) {
-	most := cmp.Or(cmp.Or(opts, &MemoryLeasesOptions{}).MaxDrivers, DefaultMaxDrivers)
+	opts = cmp.Or(opts, &MemoryLeasesOptions{})
+	most := cmp.Or(opts.MaxDrivers, DefaultMaxDrivers)
 	if most < 0 || most > MaxDrivers {
 		return nil, invalidf("MaxDrivers %d is outside 0 to %d", most, MaxDrivers)
 	}
 	return &MemoryLeases{
-		epoch: time.Now(), maxDrivers: most, drivers: map[int64]*leased{},
-		byAge: btree.NewG(16, func(a, b *leased) bool {
-			return cmp.Or(cmp.Compare(a.forget, b.forget), cmp.Compare(a.id, b.id)) < 0
+		epoch: time.Now(), maxDrivers: most, drivers: map[int64]*driverLease{},
+		byForgetAt: btree.NewG(16, func(a, b *driverLease) bool {
+			return cmp.Or(cmp.Compare(a.forgetAt, b.forgetAt), cmp.Compare(a.id, b.id)) < 0
 		}),
 	}, nil
 }
@@ -75,14 +76,16 @@ func (m *MemoryLeases) Acquire(ctx context.Context, driverID int64, token string
 	if err != nil {
 		return false, err
 	}
-	if d.until > now {
+	if d.endsAt > now {
 		return d.holder == token, nil
 	}
-	if slices.ContainsFunc(d.used, func(u usedToken) bool { return u.token == token && u.forget > now }) {
+	spent := slices.ContainsFunc(d.used, func(u usedToken) bool { return u.token == token && u.forgetAt > now })
+	if spent {
 		return false, nil
 	}
-	d.holder, d.until = strings.Clone(token), now+ttl
-	m.remember(d, d.holder, d.until)
+	d.holder = strings.Clone(token)
+	d.endsAt = now + ttl
+	m.remember(d, d.holder, d.endsAt)
 	return true, nil
 }
 
@@ -99,7 +102,8 @@ func (m *MemoryLeases) Release(ctx context.Context, driverID int64, token string
 		return err
 	}
 	if d.holder == token {
-		d.holder, d.until = "", 0
+		d.holder = ""
+		d.endsAt = 0
 	}
 	m.remember(d, strings.Clone(token), now)
 	return nil
@@ -107,10 +111,10 @@ func (m *MemoryLeases) Release(ctx context.Context, driverID int64, token string
 
 // driver returns a driver's record, or a new one for remember to store. Each
 // call adds at most one driver and drops up to two, so no sweep is needed.
-func (m *MemoryLeases) driver(id int64, now time.Duration) (*leased, error) {
+func (m *MemoryLeases) driver(id int64, now time.Duration) (*driverLease, error) {
 	for range 2 {
-		if oldest, ok := m.byAge.Min(); ok && oldest.forget <= now {
-			m.byAge.DeleteMin()
+		if oldest, ok := m.byForgetAt.Min(); ok && oldest.forgetAt <= now {
+			m.byForgetAt.DeleteMin()
 			delete(m.drivers, oldest.id)
 		}
 	}
@@ -120,21 +124,21 @@ func (m *MemoryLeases) driver(id int64, now time.Duration) (*leased, error) {
 	if len(m.drivers) >= m.maxDrivers {
 		return nil, ErrFull
 	}
-	return &leased{id: id}, nil
+	return &driverLease{id: id}, nil
 }
 
 // remember keeps token until TokenMemory after the end of its lease.
-func (m *MemoryLeases) remember(d *leased, token string, end time.Duration) {
-	m.byAge.Delete(d)
+func (m *MemoryLeases) remember(d *driverLease, token string, end time.Duration) {
+	m.byForgetAt.Delete(d) // its place in the order is about to change
 	d.used = slices.DeleteFunc(d.used, func(u usedToken) bool { return u.token == token })
 	if len(d.used) == MaxTokens {
 		d.used = slices.Delete(d.used, 0, 1)
 	}
 	d.used = append(d.used, usedToken{token, end + TokenMemory})
-	d.forget = d.until + TokenMemory
+	d.forgetAt = d.endsAt + TokenMemory
 	for _, u := range d.used {
-		d.forget = max(d.forget, u.forget)
+		d.forgetAt = max(d.forgetAt, u.forgetAt)
 	}
 	m.drivers[d.id] = d
-	m.byAge.ReplaceOrInsert(d)
+	m.byForgetAt.ReplaceOrInsert(d)
 }

@@ -57,7 +57,7 @@ type attempt struct {
 	seen  map[int64]bool // drivers not to fetch from the index again
 	pool  []candidate    // free and reachable, nearest first, not yet tried
 	taken int            // candidates lost to other trips
-	// A part that fails is not called again in this attempt, so that its timeout
+	// A service that fails is not called again in this attempt, so that its timeout
 	// is paid once.
 	etaDown, leasesDown bool
 }
@@ -68,29 +68,43 @@ func (a *attempt) run(ctx context.Context) error {
 		a.seen[id] = true
 	}
 	for _, radius := range a.opts.Radii {
-		for more := true; more || len(a.pool) > 0; {
-			if more {
-				var err error
-				if more, err = a.fill(ctx, radius); err != nil {
-					return err
-				}
-			}
-			for ranked := a.rank(); len(ranked) > 0; ranked = ranked[1:] {
-				if done, err := a.offer(ctx, ranked, radius); done || err != nil {
-					return err
-				}
-				a.taken++
-			}
+		offered, err := a.offerWithin(ctx, radius)
+		if offered || err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+// offerWithin tries the drivers within radius, a group of candidates at a time, and
+// reports whether one of them got the offer.
+func (a *attempt) offerWithin(ctx context.Context, radius float64) (offered bool, err error) {
+	moreInIndex := true
+	for moreInIndex || len(a.pool) > 0 {
+		if moreInIndex {
+			moreInIndex, err = a.fillPool(ctx, radius)
+			if err != nil {
+				return false, err
+			}
+		}
+		ranked := a.takeRanked()
+		for i := range ranked {
+			offered, err := a.offer(ctx, ranked[i:], radius)
+			if offered || err != nil {
+				return offered, err
+			}
+			a.taken++
+		}
+	}
+	return false, nil
+}
+
 // offer offers the trip to the first of ranked, unless another trip has them.
 func (a *attempt) offer(ctx context.Context, ranked []candidate, radius float64) (bool, error) {
 	driverID := ranked[0].ID
-	token := token(a.trip.ID, len(a.trip.Asked), a.period(a.trip, a.clock.now()))
-	if ok, err := a.reserve(ctx, driverID, token); !ok {
+	token := leaseToken(a.trip.ID, len(a.trip.Asked), a.period(a.trip, a.clock.now()))
+	reserved, err := a.reserve(ctx, driverID, token)
+	if !reserved {
 		return false, err
 	}
 	offered, err := a.trips.Offer(ctx, a.trip, driverID, a.opts.OfferTime, a.whyChosen(ranked, radius))
@@ -114,7 +128,7 @@ func (a *attempt) offer(ctx context.Context, ranked []candidate, radius float64)
 	return false, err
 }
 
-// reserve reports whether the driver may be asked.
+// reserve leases the driver, and reports whether they may be asked.
 func (a *attempt) reserve(ctx context.Context, driverID int64, token string) (bool, error) {
 	if !a.leasesDown {
 		call, cancel := context.WithTimeout(ctx, a.opts.CallTimeout)
@@ -127,7 +141,9 @@ func (a *attempt) reserve(ctx context.Context, driverID int64, token string) (bo
 		a.leaseErrors.Add(1)
 		a.opts.Logger.WarnContext(ctx, "dispatch: offering without a lease", "trip", a.trip.ID, "error", err)
 	}
-	switch other, err := a.trips.Offered(ctx, driverID); {
+	// With no leases, the next best check is that the trip store shows no other offer.
+	other, err := a.trips.Offered(ctx, driverID)
+	switch {
 	case errors.Is(err, tripfsm.ErrNotFound):
 		return true, nil
 	case err != nil:

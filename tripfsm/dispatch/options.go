@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Limits on a [Dispatcher].
+// Bounds on a [Dispatcher].
 const (
 	// MaxRadii limits the length of [Options.Radii].
 	MaxRadii = 32
@@ -65,7 +65,8 @@ func (o Options) resolve() (Options, error) {
 	}
 
 	for i, meters := range o.Radii {
-		if !(meters > 0) || i > 0 && meters <= o.Radii[i-1] {
+		ascending := i == 0 || meters > o.Radii[i-1]
+		if !(meters > 0 && ascending) {
 			return o, invalidf("Radii must be positive and ascending, and %v is not", meters)
 		}
 	}
