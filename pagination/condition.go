@@ -21,7 +21,8 @@ type term struct {
 	null      bool // whether value is NULL
 }
 
-func (t term) sort(d Dialect) string {
+// orderBy returns t's part of the ORDER BY list.
+func (t term) orderBy(d Dialect) string {
 	sort := t.name + direction(t.desc)
 	switch {
 	case !t.nullable:
@@ -42,6 +43,7 @@ func direction(desc bool) string {
 	return " ASC"
 }
 
+// operator returns the comparison that selects later rows, with its spaces.
 func (t term) operator(orEqual bool) string {
 	op := " >"
 	if t.desc {
@@ -67,7 +69,7 @@ func (c *condition) bind(v any) string {
 	return "$" + strconv.Itoa(len(c.args))
 }
 
-// beyond selects the rows that sort after the terms' values.
+// after selects the rows that sort after the terms' values.
 //
 // A row comparison, (a, b) > (x, y), lets Postgres seek on every column, but it
 // is right only when all run one way and none is NULL. Otherwise this writes
@@ -76,18 +78,22 @@ func (c *condition) bind(v any) string {
 //
 // which means the same as the usual a > x OR (a = x AND b < y), and begins with
 // a plain range on a that an index can seek to.
-func (c *condition) beyond(terms []term, inclusive bool) string {
+func (c *condition) after(terms []term, inclusive bool) string {
 	first := terms[0]
 	if len(terms) == 1 {
 		return c.compare(first, inclusive)
 	}
 	mixed := slices.ContainsFunc(terms, func(t term) bool { return t.nullable || t.desc != first.desc })
 	if mixed || c.dialect != Dollar {
-		return "(" + c.compare(first, true) + " AND (" + c.compare(first, false) + " OR " + c.beyond(terms[1:], inclusive) + "))"
+		atOrAfter := c.compare(first, true)
+		strictlyAfter := c.compare(first, false)
+		tieBreak := c.after(terms[1:], inclusive)
+		return "(" + atOrAfter + " AND (" + strictlyAfter + " OR " + tieBreak + "))"
 	}
 	var names, values []string
 	for _, t := range terms {
-		names, values = append(names, t.name), append(values, c.bind(t.value))
+		names = append(names, t.name)
+		values = append(values, c.bind(t.value))
 	}
 	return "(" + strings.Join(names, ", ") + ")" + first.operator(inclusive) + "(" + strings.Join(values, ", ") + ")"
 }
@@ -99,6 +105,7 @@ func (c *condition) compare(t term, orEqual bool) string {
 		return "(" + t.name + t.operator(orEqual) + c.bind(t.value) + " OR " + t.name + " IS NULL)"
 	case !t.null:
 		return t.name + t.operator(orEqual) + c.bind(t.value)
+	// From here on the value is NULL, which no operator matches.
 	case t.nullsLast && orEqual:
 		return t.name + " IS NULL"
 	case t.nullsLast:

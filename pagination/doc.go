@@ -31,4 +31,10 @@
 // Equal values give equal cursors, and a cursor's length shows roughly the size
 // of its value. Changing the names, types or order of a cursor's fields makes
 // the cursors already issued invalid.
+//
+// # Reading order
+//
+// Start with pager.go, and slice.go, the smallest Fetch. Then order.go and
+// condition.go write the same seek as SQL, and time.go guards it on SQLite. The
+// cursors of codec.go are encrypted by the package internal/seal.
 package pagination

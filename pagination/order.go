@@ -121,25 +121,40 @@ func (o *Order[K]) SQL(s Seek[K], args ...any) (Clause, error) {
 	terms := make([]term, len(o.columns))
 	sorts := make([]string, len(o.columns))
 	for i, c := range o.columns {
-		t := term{name: c.Name, desc: c.Desc != s.Backward, nullable: c.Nulls != NotNull}
-		t.nullsLast = t.nullable && (c.Nulls == NullsLast) != s.Backward
-		if s.Key != nil {
-			t.value = c.Value(*s.Key)
-			if t.null = isNull(t.value); t.null && !t.nullable {
-				return Clause{}, c.undeclaredNull()
-			}
-			if o.dialect == Question && isTime(t.value) {
-				return Clause{}, timeOnSQLite(c.Name)
-			}
+		t, err := o.term(c, s)
+		if err != nil {
+			return Clause{}, err
 		}
-		terms[i], sorts[i] = t, t.sort(o.dialect)
+		terms[i] = t
+		sorts[i] = t.orderBy(o.dialect)
 	}
 	w := condition{dialect: o.dialect, args: slices.Clone(args)}
 	where := o.everyRow
 	if s.Key != nil {
-		where = w.beyond(terms, s.Inclusive)
+		where = w.after(terms, s.Inclusive)
 	}
 	return Clause{Where: where, OrderBy: strings.Join(sorts, ", "), Args: w.args, Limit: s.Limit}, nil
+}
+
+// term returns column c as the seek s reads it.
+func (o *Order[K]) term(c Column[K], s Seek[K]) (term, error) {
+	t := term{name: c.Name, desc: c.Desc, nullable: c.Nulls != NotNull, nullsLast: c.Nulls == NullsLast}
+	if s.Backward {
+		t.desc = !c.Desc
+		t.nullsLast = c.Nulls == NullsFirst
+	}
+	if s.Key == nil {
+		return t, nil
+	}
+	t.value = c.Value(*s.Key)
+	t.null = isNull(t.value)
+	switch {
+	case t.null && !t.nullable:
+		return t, c.undeclaredNull()
+	case o.dialect == Question && isTime(t.value):
+		return t, timeOnSQLite(c.Name)
+	}
+	return t, nil
 }
 
 // nullWhenZero finds a nullable column before any row is skipped.

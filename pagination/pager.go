@@ -90,7 +90,8 @@ func New[T, K any](secret []byte, key func(T) K, opts *Options) (*Pager[T, K], e
 	maxLimit := cmp.Or(opts.MaxLimit, max(100, opts.DefaultLimit))
 	defaultLimit := cmp.Or(opts.DefaultLimit, min(20, maxLimit))
 	if defaultLimit < 1 || defaultLimit > maxLimit || maxLimit > MaxLimit {
-		return nil, fmt.Errorf("%w: need 1 <= DefaultLimit (%d) <= MaxLimit (%d) <= %d", ErrInvalid, defaultLimit, maxLimit, MaxLimit)
+		return nil, fmt.Errorf("%w: need 1 <= DefaultLimit (%d) <= MaxLimit (%d) <= %d",
+			ErrInvalid, defaultLimit, maxLimit, MaxLimit)
 	}
 	codec, err := NewCodec[position[K]](secret, &CodecOptions{OldSecrets: opts.OldSecrets})
 	if err != nil {
@@ -110,12 +111,13 @@ func (p *Pager[T, K]) Page(ctx context.Context, r Request, fetch Fetch[T, K]) (P
 // the request leads. It fetches a page only when asked, and stops after an error.
 func (p *Pager[T, K]) Pages(ctx context.Context, r Request, fetch Fetch[T, K]) iter.Seq2[Page[T], error] {
 	return func(yield func(Page[T], error) bool) {
-		for r := r; ; {
-			page, onward, err := p.page(ctx, r, fetch)
+		request := r // each iteration over the result starts from r
+		for {
+			page, onward, err := p.page(ctx, request, fetch)
 			if !yield(page, err) || onward == "" {
 				return
 			}
-			r.Cursor = onward
+			request.Cursor = onward
 		}
 	}
 }
@@ -126,7 +128,7 @@ func (p *Pager[T, K]) page(ctx context.Context, r Request, fetch Fetch[T, K]) (_
 		return Page[T]{}, "", fmt.Errorf("%w: the fetch function is nil", ErrInvalid)
 	}
 	s, err := p.seek(r)
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return Page[T]{}, "", err
 	}
 	items, err := fetch(ctx, s)
@@ -134,27 +136,17 @@ func (p *Pager[T, K]) page(ctx context.Context, r Request, fetch Fetch[T, K]) (_
 		return Page[T]{}, "", err
 	}
 
+	// The seek asks for one row more than the page shows, to learn whether the list goes on.
 	if len(items) >= s.Limit {
 		items = items[:s.Limit-1]
-		onward, err = p.codec.Encode(r.Query, position[K]{Key: p.key(items[len(items)-1]), Backward: s.Backward})
+		onward, err = p.onwardCursor(r, s, items[len(items)-1])
 		if err != nil {
 			return Page[T]{}, "", err
 		}
-		if onward == r.Cursor {
-			return Page[T]{}, "", fmt.Errorf("%w: the page ends where it began, so fetch ignores its seek or keys are not unique", ErrInvalid)
-		}
 	}
-	var back string
-	if s.Key != nil {
-		// An empty page has no row to go back from, so it asks for exactly what
-		// this seek left out.
-		from := position[K]{Key: *s.Key, Backward: !s.Backward, Inclusive: !s.Inclusive}
-		if len(items) > 0 {
-			from.Key, from.Inclusive = p.key(items[0]), false
-		}
-		if back, err = p.codec.Encode(r.Query, from); err != nil {
-			return Page[T]{}, "", err
-		}
+	back, err := p.backCursor(r, s, items)
+	if err != nil {
+		return Page[T]{}, "", err
 	}
 
 	if items == nil {
@@ -165,6 +157,27 @@ func (p *Pager[T, K]) page(ctx context.Context, r Request, fetch Fetch[T, K]) (_
 		return Page[T]{Items: items, Next: back, Prev: onward}, onward, nil
 	}
 	return Page[T]{Items: items, Next: onward, Prev: back}, onward, nil
+}
+
+// onwardCursor leads on from the last item that a seek read.
+func (p *Pager[T, K]) onwardCursor(r Request, s Seek[K], last T) (string, error) {
+	cursor, err := p.codec.Encode(r.Query, position[K]{Key: p.key(last), Backward: s.Backward})
+	if err == nil && cursor == r.Cursor {
+		err = fmt.Errorf("%w: the page ends where it began, so fetch ignores its seek or keys are not unique", ErrInvalid)
+	}
+	return cursor, err
+}
+
+// backCursor leads the way that a seek came from. It is empty if the seek began at an end.
+func (p *Pager[T, K]) backCursor(r Request, s Seek[K], items []T) (string, error) {
+	if s.Key == nil {
+		return "", nil
+	}
+	if len(items) == 0 {
+		// With no row to go back from, ask for exactly what this seek left out.
+		return p.codec.Encode(r.Query, position[K]{Key: *s.Key, Backward: !s.Backward, Inclusive: !s.Inclusive})
+	}
+	return p.codec.Encode(r.Query, position[K]{Key: p.key(items[0]), Backward: !s.Backward})
 }
 
 func (p *Pager[T, K]) seek(r Request) (Seek[K], error) {

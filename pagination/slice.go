@@ -13,8 +13,9 @@ func Slice[T, K any](sorted []T, compare func(T, K) int) Fetch[T, K] {
 		before, after := sorted, sorted
 		if s.Key != nil {
 			i, found := slices.BinarySearchFunc(sorted, *s.Key, compare)
+			// The key's own row goes in before, if a backward seek wants it or a forward one does not.
 			if found && s.Backward == s.Inclusive {
-				i++ // the key's own row falls before the cut
+				i++
 			}
 			before, after = sorted[:i], sorted[i:]
 		}

@@ -37,7 +37,8 @@ func (t *TimeText) Scan(src any) error {
 }
 
 func sqliteTimeAdvice(column string) string {
-	return fmt.Sprintf("SQLite cannot page by a time.Time; select CAST(%s AS TEXT) into a pagination.TimeText, and use that in the key", column)
+	return "SQLite cannot page by a time.Time; select CAST(" + column + " AS TEXT) into a pagination.TimeText, " +
+		"and use that in the key"
 }
 
 func timeOnSQLite(column string) error {

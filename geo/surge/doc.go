@@ -44,4 +44,10 @@
 // needs all the pings and trip events of its area. It holds [DefaultMaxDrivers]
 // drivers and [DefaultMaxTrips] trips by default. A quote is not stored, and can
 // be used more than once before it expires.
+//
+// # Reading order
+//
+// Start with curve.go, then update.go for the three steps. The reports that they
+// count arrive in map.go and are kept in table.go. Fares are in fare.go and quotes
+// in quote.go.
 package surge

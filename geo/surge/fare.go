@@ -8,7 +8,7 @@ import (
 	"github.com/gathuni/gathuni/tripfsm"
 )
 
-// Limits on a fare.
+// Bounds on a fare.
 const (
 	// MaxFare limits a fare, and each amount in a [Tariff], to what a trip holds.
 	MaxFare = tripfsm.MaxFare
@@ -34,8 +34,11 @@ func (t Tariff) Fare(meters float64, d time.Duration, m Multiplier) (int64, erro
 	if err := m.validate(); err != nil {
 		return 0, err
 	}
-	sum := t.Base + scale(t.PerKm, int64(math.Round(meters*1000)), 1_000_000) + scale(t.PerMinute, int64(d), int64(time.Minute))
-	fare := scale(max(sum, t.Minimum), int64(m), int64(None))
+	const millimetersPerKm = 1_000_000
+	forDistance := scale(t.PerKm, int64(math.Round(meters*1000)), millimetersPerKm)
+	forTime := scale(t.PerMinute, int64(d), int64(time.Minute))
+	beforeSurge := max(t.Base+forDistance+forTime, t.Minimum)
+	fare := scale(beforeSurge, int64(m), int64(None))
 	if fare > MaxFare {
 		return 0, invalid("the fare is over %d", MaxFare)
 	}
@@ -46,8 +49,9 @@ func (t Tariff) Fare(meters float64, d time.Duration, m Multiplier) (int64, erro
 // MaxFare+1, so that sums of its results stay too large and never wrap.
 func scale(amount, num, den int64) int64 {
 	hi, lo := bits.Mul64(uint64(amount), uint64(num))
-	lo, carry := bits.Add64(lo, uint64(den/2), 0)
-	if hi += carry; hi >= uint64(den) {
+	lo, carry := bits.Add64(lo, uint64(den/2), 0) // so that the division rounds to nearest
+	hi += carry
+	if hi >= uint64(den) { // the quotient would not fit in 64 bits
 		return MaxFare + 1
 	}
 	q, _ := bits.Div64(hi, lo, uint64(den))

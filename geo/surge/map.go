@@ -34,12 +34,27 @@ type driver struct {
 
 // A trip is what its events add up to, in any order.
 type trip struct {
-	pickup    geo.Point
-	requested int64 // 0 until the request is seen
-	version   int64 // of the latest change seen
-	driver    int64 // whom the trip occupies at that version, or 0
-	rider     int64 // 0 until an event is seen
-	unserved  bool  // it was cancelled, or found no driver
+	pickup      geo.Point
+	requestedAt int64 // in Unix milliseconds; 0 until the request is seen
+	version     int64 // of the latest change seen
+	driver      int64 // whom the trip occupies at that version, or 0
+	rider       int64 // 0 until an event is seen
+	unserved    bool  // it was cancelled, or found no driver
+}
+
+// merge keeps the earliest request and the highest version, so the order of reports does not matter.
+func (t trip) merge(report trip) trip {
+	if report.requestedAt != 0 && (t.requestedAt == 0 || report.requestedAt < t.requestedAt) {
+		t.pickup = report.pickup
+		t.requestedAt = report.requestedAt
+	}
+	if report.version > t.version {
+		t.version = report.version
+		t.driver = report.driver
+		t.rider = report.rider
+		t.unserved = report.unserved
+	}
+	return t
 }
 
 // New returns a map with no surge anywhere.
@@ -69,16 +84,17 @@ func (m *Map) Offline(id int64, at time.Time) error {
 }
 
 func (m *Map) putDriver(id int64, d driver, at time.Time) error {
-	if err := check(id, d.point, at); err != nil {
+	if err := checkReport(id, d.point, at); err != nil {
 		return err
 	}
 	ms := at.UnixMilli()
-	if !m.drivers.put(id, ms, func(old entry[driver]) driver {
-		if ms > old.at || ms == old.at && !d.online {
+	keepLatest := func(old entry[driver]) driver {
+		if ms > old.at || (ms == old.at && !d.online) { // going offline wins a tie
 			return d
 		}
 		return old.value
-	}) {
+	}
+	if !m.drivers.put(id, ms, keepLatest) {
 		return fmt.Errorf("%w: %d drivers", ErrFull, m.opts.MaxDrivers)
 	}
 	return nil
@@ -87,15 +103,18 @@ func (m *Map) putDriver(id int64, d driver, at time.Time) error {
 // Request records demand at p. A trip counts once, at its earliest report,
 // whether that comes through Request or [Map.Handle].
 func (m *Map) Request(tripID int64, p geo.Point, at time.Time) error {
-	return m.putTrip(tripID, trip{pickup: p, requested: at.UnixMilli()}, at)
+	return m.putTrip(tripID, trip{pickup: p, requestedAt: at.UnixMilli()}, at)
 }
 
 // Handle applies an event of [tripfsm.Topic], and ignores other topics. A
 // request is demand, and a driver who accepts is not free until the trip ends
 // or they withdraw. A malformed event's error wraps [events.ErrPermanent].
 func (m *Map) Handle(ctx context.Context, e events.Event) error {
-	if err := ctx.Err(); err != nil || e.Topic != tripfsm.Topic {
+	if err := ctx.Err(); err != nil {
 		return err
+	}
+	if e.Topic != tripfsm.Topic {
+		return nil
 	}
 	c, err := tripfsm.ParseEvent(e)
 	if err != nil {
@@ -105,13 +124,13 @@ func (m *Map) Handle(ctx context.Context, e events.Event) error {
 	if now := time.Now(); c.At.After(now) {
 		c.At = now
 	}
-	if err := check(c.TripID, c.Pickup, c.At); err != nil {
+	if err := checkReport(c.TripID, c.Pickup, c.At); err != nil {
 		return fmt.Errorf("%w: %w", err, events.ErrPermanent)
 	}
 	t := trip{pickup: c.Pickup, version: c.Version, rider: c.RiderID}
 	t.unserved = c.To == tripfsm.Cancelled || c.To == tripfsm.NoDriver
 	if c.Action == tripfsm.ActionRequest {
-		t.requested = c.At.UnixMilli()
+		t.requestedAt = c.At.UnixMilli()
 	}
 	if c.To.Active() && c.To != tripfsm.Matching {
 		t.driver = c.DriverID
@@ -119,29 +138,17 @@ func (m *Map) Handle(ctx context.Context, e events.Event) error {
 	return m.putTrip(c.TripID, t, c.At)
 }
 
-func (m *Map) putTrip(id int64, news trip, at time.Time) error {
-	if err := check(id, news.pickup, at); err != nil {
+func (m *Map) putTrip(id int64, report trip, at time.Time) error {
+	if err := checkReport(id, report.pickup, at); err != nil {
 		return err
 	}
-	if !m.trips.put(id, at.UnixMilli(), func(old entry[trip]) trip {
-		t := old.value
-		if news.requested != 0 && (t.requested == 0 || news.requested < t.requested) {
-			t.pickup, t.requested = news.pickup, news.requested
-		}
-		if news.version > t.version {
-			t.version = news.version
-			t.driver = news.driver
-			t.rider = news.rider
-			t.unserved = news.unserved
-		}
-		return t
-	}) {
+	if !m.trips.put(id, at.UnixMilli(), func(old entry[trip]) trip { return old.value.merge(report) }) {
 		return fmt.Errorf("%w: %d trips", ErrFull, m.opts.MaxTrips)
 	}
 	return nil
 }
 
-func check(id int64, p geo.Point, at time.Time) error {
+func checkReport(id int64, p geo.Point, at time.Time) error {
 	if err := p.Validate(); err != nil {
 		return invalid("%w", err)
 	}
@@ -177,5 +184,7 @@ type Stats struct {
 // Stats returns the map's sizes.
 func (m *Map) Stats() Stats {
 	p := m.prices.Load()
-	return Stats{int(m.drivers.size.Load()), int(m.trips.size.Load()), len(p.cells), p.at}
+	return Stats{
+		Drivers: int(m.drivers.size.Load()), Trips: int(m.trips.size.Load()), Cells: len(p.cells), Updated: p.at,
+	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/gathuni/gathuni/geo"
 )
 
-// Limits on a [Map].
+// Bounds on a [Map].
 const (
 	// DefaultMaxDrivers is the default of [Options.MaxDrivers].
 	DefaultMaxDrivers = 4_000_000

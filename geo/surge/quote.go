@@ -49,6 +49,7 @@ type terms struct {
 	Fare, Surge, Expires int64
 }
 
+// scope binds a quote to its rider.
 func scope(riderID int64) string { return "surge.quote.v1/" + strconv.FormatInt(riderID, 10) }
 
 // NewQuoter returns a quoter. The secret is at least 16 random bytes, the same on
@@ -114,5 +115,8 @@ func (q *Quoter) Verify(id string, riderID int64, pickup, dropoff geo.Point, now
 }
 
 func (t terms) quote(id string, riderID int64) Quote {
-	return Quote{id, riderID, t.Pickup, t.Dropoff, t.Fare, Multiplier(t.Surge), time.UnixMilli(t.Expires).UTC()}
+	return Quote{
+		ID: id, RiderID: riderID, Pickup: t.Pickup, Dropoff: t.Dropoff,
+		Fare: t.Fare, Surge: Multiplier(t.Surge), ExpiresAt: time.UnixMilli(t.Expires).UTC(),
+	}
 }

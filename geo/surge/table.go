@@ -8,7 +8,11 @@ import (
 	"github.com/gathuni/gathuni/geo"
 )
 
-const shardBits = 5
+const (
+	shardBits = 5
+	// fullSweepGap is the least time between a full table's searches for room, in milliseconds.
+	fullSweepGap = 1000
+)
 
 // A table remembers a value for each id until ttl after the id's latest write.
 // Times are Unix milliseconds.
@@ -17,31 +21,37 @@ const shardBits = 5
 // sweep. An entry outlives few sweeps unless it is written again, so sweeping
 // adds a constant to the cost of each write.
 type table[V any] struct {
-	ttl    int64
-	limit  int64
-	size   atomic.Int64
-	shards [1 << shardBits]shard[V]
-	// squeezed is when a full table last swept every shard.
-	squeezed atomic.Int64
+	ttl         int64
+	maxSize     int64
+	size        atomic.Int64
+	shards      [1 << shardBits]shard[V]
+	fullSweepAt atomic.Int64 // when the table was last full and swept every shard
 }
 
 type shard[V any] struct {
 	mu      sync.Mutex
 	entries map[int64]entry[V]
-	swept   int64
+	sweptAt int64
 }
 
 type entry[V any] struct {
 	value V
-	at    int64
+	at    int64 // the time of the latest write
 }
 
-func newTable[V any](ttl time.Duration, limit int) *table[V] {
-	t := &table[V]{ttl: ttl.Milliseconds(), limit: int64(limit)}
+func newTable[V any](ttl time.Duration, maxSize int) *table[V] {
+	t := &table[V]{ttl: ttl.Milliseconds(), maxSize: int64(maxSize)}
 	for i := range t.shards {
 		t.shards[i].entries = map[int64]entry[V]{}
 	}
 	return t
+}
+
+// shardOf uses Fibonacci hashing: it multiplies by 2^64 over the golden ratio and keeps
+// the top bits. That spreads ids whose low bits are alike, as Snowflake's are.
+func (t *table[V]) shardOf(id int64) *shard[V] {
+	const golden = 0x9e3779b97f4a7c15
+	return &t.shards[(uint64(id)*golden)>>(64-shardBits)]
 }
 
 // put stores what merge makes of the id's entry, which is zero for a new id.
@@ -49,20 +59,17 @@ func newTable[V any](ttl time.Duration, limit int) *table[V] {
 func (t *table[V]) put(id, at int64, merge func(old entry[V]) V) bool {
 	// A writer's clock may be ahead, and must not expire the others' entries.
 	now := at - geo.MaxAhead.Milliseconds()
-	if t.size.Load() >= t.limit {
-		if last := t.squeezed.Load(); now-last >= 1000 && t.squeezed.CompareAndSwap(last, now) {
-			t.each(now, nil)
-		}
+	if t.size.Load() >= t.maxSize {
+		t.makeRoom(now)
 	}
-	// The multiplication spreads ids whose low bits are alike, as Snowflake's are.
-	s := &t.shards[uint64(id)*0x9e3779b97f4a7c15>>(64-shardBits)]
+	s := t.shardOf(id)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if now-s.swept >= t.ttl {
+	if now-s.sweptAt >= t.ttl {
 		t.sweep(s, now, nil)
 	}
 	old, known := s.entries[id]
-	if !known && t.size.Add(1) > t.limit {
+	if !known && t.size.Add(1) > t.maxSize {
 		t.size.Add(-1)
 		return false
 	}
@@ -70,8 +77,16 @@ func (t *table[V]) put(id, at int64, merge func(old entry[V]) V) bool {
 	return true
 }
 
-// each drops what has expired by now, and shows the rest to visit, if not nil.
-func (t *table[V]) each(now int64, visit func(id int64, v V)) {
+// makeRoom sweeps every shard, unless another writer has just done so.
+func (t *table[V]) makeRoom(now int64) {
+	last := t.fullSweepAt.Load()
+	if now-last >= fullSweepGap && t.fullSweepAt.CompareAndSwap(last, now) {
+		t.sweepAll(now, nil)
+	}
+}
+
+// sweepAll drops what has expired by now, and passes the rest to visit, if not nil.
+func (t *table[V]) sweepAll(now int64, visit func(id int64, v V)) {
 	for i := range t.shards {
 		s := &t.shards[i]
 		s.mu.Lock()
@@ -81,7 +96,7 @@ func (t *table[V]) each(now int64, visit func(id int64, v V)) {
 }
 
 func (t *table[V]) sweep(s *shard[V], now int64, visit func(int64, V)) {
-	s.swept = now
+	s.sweptAt = now
 	for id, e := range s.entries {
 		if now-e.at > t.ttl {
 			delete(s.entries, id)

@@ -25,9 +25,9 @@ type prices struct {
 
 type cell struct {
 	requests, drivers int
-	// pull sums each neighbour's weight times its difference from this cell on
-	// the curve, and weight sums those weights.
-	pull, weight float64
+	// These are sums over the neighbours: of their weights, and of each weight times
+	// how far that neighbour's multiplier on the curve is above this cell's.
+	neighborWeight, neighborExcess float64
 	// extra is the smoothed multiplier less None, before rounding.
 	extra float64
 }
@@ -35,8 +35,8 @@ type cell struct {
 func (c *cell) activity() float64      { return float64(c.requests + c.drivers) }
 func (c *cell) multiplier() Multiplier { return None + Multiplier(math.Round(c.extra)) }
 
-// cell returns the cell of a hash, and adds it if need be.
-func (p *prices) cell(hash string) *cell {
+// ensureCell returns the cell of a hash, and adds it if need be.
+func (p *prices) ensureCell(hash string) *cell {
 	c := p.cells[hash]
 	if c == nil {
 		c = new(cell)
@@ -78,27 +78,36 @@ func (m *Map) Cells() []Cell {
 func (m *Map) Update(now time.Time) {
 	m.updating.Lock()
 	defer m.updating.Unlock()
-	old, next := m.prices.Load(), m.count(now)
-	m.blend(next)
+	next := m.count(now)
+	m.weighNeighbors(next)
+	m.smooth(m.prices.Load(), next)
+	m.prices.Store(next)
+}
 
+// smooth sets each price in next by exponential smoothing: a share of the old price
+// is kept, and the rest comes from the cell's target.
+func (m *Map) smooth(old, next *prices) {
 	elapsed := m.opts.Interval
 	if !old.at.IsZero() {
-		elapsed = max(now.Sub(old.at), 0)
+		elapsed = max(next.at.Sub(old.at), 0)
 	}
 	keep := math.Exp2(-float64(elapsed) / float64(m.opts.HalfLife))
 	for hash, c := range old.cells {
 		if c.multiplier() > None || next.cells[hash] != nil {
-			next.cell(hash).extra = keep * c.extra
+			next.ensureCell(hash).extra = keep * c.extra
 		}
 	}
 	for hash, c := range next.cells {
-		target := float64(m.opts.Curve.At(c.requests, c.drivers)-None) + c.pull/(1+c.weight)
+		// The weighted average of the cell, at weight 1, and its neighbours.
+		own := float64(m.opts.Curve.At(c.requests, c.drivers) - None)
+		target := own + c.neighborExcess/(1+c.neighborWeight)
 		c.extra += (1 - keep) * target
-		if c.activity() == 0 && max(c.extra, target) < 0.5 {
+
+		roundsToNone := max(c.extra, target) < 0.5
+		if c.activity() == 0 && roundsToNone {
 			delete(next.cells, hash)
 		}
 	}
-	m.prices.Store(next)
 }
 
 // count tallies requests and free drivers by cell. It copies the points out
@@ -108,25 +117,26 @@ func (m *Map) count(now time.Time) *prices {
 	var requests []trip
 	var free []geo.Point
 	busy := map[int64]bool{}
-	m.trips.each(ms, func(_ int64, t trip) {
-		if age := ms - t.requested; t.requested != 0 && age >= 0 && age < m.opts.Window.Milliseconds() {
+	m.trips.sweepAll(ms, func(_ int64, t trip) {
+		age := ms - t.requestedAt
+		if t.requestedAt != 0 && age >= 0 && age < m.opts.Window.Milliseconds() {
 			requests = append(requests, t)
 		}
 		if t.driver != 0 {
 			busy[t.driver] = true
 		}
 	})
-	m.drivers.each(ms, func(id int64, d driver) {
+	m.drivers.sweepAll(ms, func(id int64, d driver) {
 		if d.online && !busy[id] {
 			free = append(free, d.point)
 		}
 	})
 	p := &prices{at: now, cells: map[string]*cell{}}
 	for _, t := range withoutRetries(requests) {
-		p.cell(m.hash(t.pickup)).requests++
+		p.ensureCell(m.hash(t.pickup)).requests++
 	}
 	for _, point := range free {
-		p.cell(m.hash(point)).drivers++
+		p.ensureCell(m.hash(point)).drivers++
 	}
 	return p
 }
@@ -136,26 +146,26 @@ func (m *Map) count(now time.Time) *prices {
 func withoutRetries(requests []trip) []trip {
 	latest := map[int64]int64{} // by rider
 	for _, t := range requests {
-		latest[t.rider] = max(latest[t.rider], t.requested)
+		latest[t.rider] = max(latest[t.rider], t.requestedAt)
 	}
-	return slices.DeleteFunc(requests, func(t trip) bool { return t.unserved && t.requested < latest[t.rider] })
+	return slices.DeleteFunc(requests, func(t trip) bool { return t.unserved && t.requestedAt < latest[t.rider] })
 }
 
-// blend lets each cell with requests or drivers pull on the cells around it.
-// Weighing by activity keeps a few stray cars from watering down a crowd's
-// price, while a few stray requests beside idle cars raise little.
-func (m *Map) blend(p *prices) {
+// weighNeighbors adds each cell that has requests or drivers to the sums of the cells
+// around it. Weighing by activity keeps a few stray cars from lowering a crowded
+// cell's price, while a few stray requests beside idle cars raise little.
+func (m *Map) weighNeighbors(p *prices) {
 	for hash, c := range p.cells {
 		if c.activity() == 0 {
 			continue // added by this loop
 		}
-		value := m.opts.Curve.At(c.requests, c.drivers)
+		own := m.opts.Curve.At(c.requests, c.drivers)
 		around, _ := geo.Neighbors(hash) // the hash came from Encode
-		for _, h := range around {
-			n := p.cell(h)
-			w := m.opts.NeighborWeight * c.activity() / max(c.activity(), n.activity())
-			n.weight += w
-			n.pull += w * float64(value-m.opts.Curve.At(n.requests, n.drivers))
+		for _, neighborHash := range around {
+			n := p.ensureCell(neighborHash)
+			weight := m.opts.NeighborWeight * c.activity() / max(c.activity(), n.activity())
+			n.neighborWeight += weight
+			n.neighborExcess += weight * float64(own-m.opts.Curve.At(n.requests, n.drivers))
 		}
 	}
 }
