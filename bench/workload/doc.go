@@ -33,7 +33,7 @@ package workload
 
 import "errors"
 
-// Limits on generated and read data.
+// Bounds on generated and read data.
 const (
 	// MaxRecords limits the lines of an input and the size of a generated set.
 	MaxRecords = 100_000_000

@@ -13,7 +13,9 @@ const (
 	cityLat, cityLng = 23.7937, 90.4043
 	cityHalf         = 0.1 // degrees
 	hotSpots         = 12
-	stepMeters       = 33 // four seconds at 30 km/h
+	spotMeters       = 800 // the standard deviation of the crowd around a hot spot
+	turnRadians      = 0.4 // the standard deviation of a driver's turn in one step
+	stepMeters       = 33  // four seconds at 30 km/h
 	degreesPerMeter  = 180 / math.Pi / geo.EarthRadius
 )
 
@@ -41,7 +43,8 @@ func NewFleet(seed uint64, drivers int) (*Fleet, error) {
 	}
 	f.spots[0] = geo.Point{Lat: cityLat, Lng: cityLng}
 	for i := range f.points {
-		f.points[i], f.headings[i] = f.Rider(), f.rng.Float64()*2*math.Pi
+		f.points[i] = f.Rider()
+		f.headings[i] = f.rng.Float64() * 2 * math.Pi
 	}
 	return f, nil
 }
@@ -56,7 +59,7 @@ func (f *Fleet) Point(i int) geo.Point { return f.points[i] }
 // position. A driver turns back at the edge of town. It needs 0 <= i < Len.
 func (f *Fleet) Move(i int) geo.Point {
 	p := &f.points[i]
-	f.headings[i] += f.rng.NormFloat64() * 0.4
+	f.headings[i] += f.rng.NormFloat64() * turnRadians
 	if math.Abs(p.Lat-cityLat) > cityHalf || math.Abs(p.Lng-cityLng) > cityHalf {
 		f.headings[i] = math.Atan2(cityLng-p.Lng, cityLat-p.Lat)
 	}
@@ -71,8 +74,8 @@ func (f *Fleet) Rider() geo.Point {
 		return f.anywhere()
 	}
 	u := f.rng.Float64()
-	spot := f.spots[int(u*u*hotSpots)]
-	return offset(spot, f.rng.NormFloat64()*800, f.rng.NormFloat64()*800)
+	spot := f.spots[int(u*u*hotSpots)] // squaring favours the first spots
+	return offset(spot, f.rng.NormFloat64()*spotMeters, f.rng.NormFloat64()*spotMeters)
 }
 
 func (f *Fleet) anywhere() geo.Point {
@@ -82,6 +85,7 @@ func (f *Fleet) anywhere() geo.Point {
 	}
 }
 
+// offset moves p by so many metres.
 func offset(p geo.Point, north, east float64) geo.Point {
 	return geo.Point{
 		Lat: p.Lat + north*degreesPerMeter,

@@ -99,7 +99,8 @@ func (l layout) values(text string) ([]string, error) {
 			text, width, l.width, l.separator)
 	}
 	if len(fields) <= slices.Max(l.columns) {
-		return nil, fmt.Errorf("%.80q has %d of the %d columns; fill them, with %q between", text, len(fields), l.width, l.separator)
+		return nil, fmt.Errorf("%.80q has %d of the %d columns; fill them, with %q between",
+			text, len(fields), l.width, l.separator)
 	}
 	values := make([]string, len(l.columns))
 	for i, place := range l.columns {

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	celebrityLine = 500  // followers
-	readerSample  = 2000 // readers whose whole feed is checked
+	celebrityThreshold = 500  // followers
+	readerSample       = 2000 // readers whose whole feed is checked
 )
 
 // checkFollows has generated posts fanned out over a follow graph. The sampled
@@ -24,9 +24,10 @@ func checkFollows(ctx context.Context, out printer, r io.Reader) (mismatches int
 		return 0, err
 	}
 	out.title("Follows")
-	out.line("read %d users and %d follows; skipped %d repeats and self-follows", graph.Users, len(graph.Follows), graph.Skipped)
+	out.line("read %d users and %d follows; skipped %d repeats and self-follows",
+		graph.Users, len(graph.Follows), graph.Skipped)
 
-	feed, err := timeline.NewMemoryFeed(&timeline.Options{Threshold: celebrityLine})
+	feed, err := timeline.NewMemoryFeed(&timeline.Options{Threshold: celebrityThreshold})
 	if err != nil {
 		return 0, err
 	}
@@ -48,7 +49,9 @@ func checkFollows(ctx context.Context, out printer, r io.Reader) (mismatches int
 		}
 	}
 
-	posts, pulled, start := 2*graph.Users, 0, time.Now()
+	posts := 2 * graph.Users
+	pulled := 0
+	start := time.Now()
 	for id := int64(1); id <= int64(posts); id++ {
 		author := rng.Int64N(int64(graph.Users)) + 1
 		post, err := feed.Post(ctx, author, id)
@@ -61,7 +64,8 @@ func checkFollows(ctx context.Context, out printer, r io.Reader) (mismatches int
 		twin.posts[author] = append(twin.posts[author], id)
 	}
 	out.rate("generated posts", posts, time.Since(start))
-	out.line("%d pushes; %d posts pulled, as their authors have over %d followers", feed.Stats().Pushes, pulled, celebrityLine)
+	out.line("%d pushes; %d posts pulled, as their authors have over %d followers",
+		feed.Stats().Pushes, pulled, celebrityThreshold)
 
 	pagesBefore := feed.Stats().Pages
 	var reading time.Duration
@@ -83,7 +87,8 @@ func checkFollows(ctx context.Context, out printer, r io.Reader) (mismatches int
 
 // scroll reads a home timeline to its end.
 func scroll(ctx context.Context, feed *timeline.Feed, user int64) (ids []int64, err error) {
-	for query := (timeline.Query{}); ; {
+	var query timeline.Query
+	for {
 		page, err := feed.Home(ctx, user, query)
 		if err != nil {
 			return nil, err
@@ -91,9 +96,10 @@ func scroll(ctx context.Context, feed *timeline.Feed, user int64) (ids []int64, 
 		for _, post := range page.Items {
 			ids = append(ids, post.ID)
 		}
-		if query.Before = page.Older; page.Older == 0 {
+		if page.Older == 0 {
 			return ids, nil
 		}
+		query.Before = page.Older
 	}
 }
 

@@ -46,13 +46,16 @@ func checkPings(ctx context.Context, out printer, r io.Reader) (mismatches int, 
 	return inCells + inTree, err
 }
 
-func replay(ctx context.Context, out printer, name string, index geo.Store[string], pings []workload.Ping) (mismatches int, err error) {
+func replay(
+	ctx context.Context, out printer, name string, index geo.Store[string], pings []workload.Ping,
+) (mismatches int, err error) {
 	var (
 		twin                   = scan{}
 		setting, searching     time.Duration
 		late, future, searches int
 		hits                   []geo.Hit[string]
 	)
+	searchEvery := len(pings)/searchSample + 1
 	for i, ping := range pings {
 		start := time.Now()
 		err := index.Set(ctx, ping.ID, ping.Point, ping.At)
@@ -66,14 +69,16 @@ func replay(ctx context.Context, out printer, name string, index geo.Store[strin
 		case err != nil:
 			return 0, err
 		}
-		if twin.set(ping) != (err == nil) {
+		accepted := err == nil
+		if twin.set(ping) != accepted {
 			mismatches++
 		}
-		if i%(len(pings)/searchSample+1) != 0 {
+		if i%searchEvery != 0 {
 			continue
 		}
 		start = time.Now()
-		if hits, err = index.Search(ctx, hits[:0], geo.Query[string]{Center: ping.Point, K: 10, Meters: math.Inf(1)}); err != nil {
+		hits, err = index.Search(ctx, hits[:0], geo.Query[string]{Center: ping.Point, K: 10, Meters: math.Inf(1)})
+		if err != nil {
 			return 0, err
 		}
 		searching += time.Since(start)
@@ -110,6 +115,8 @@ func (s scan) agrees(hits []geo.Hit[string], center geo.Point, k int) bool {
 	return slices.EqualFunc(hits, nearest[:min(k, len(nearest))], func(hit geo.Hit[string], meters float64) bool {
 		repeat := seen[hit.ID]
 		seen[hit.ID] = true
-		return !repeat && math.Abs(hit.Meters-meters) <= slackMeters && geo.Distance(hit.Point, s[hit.ID].Point) <= slackMeters
+		rightDistance := math.Abs(hit.Meters-meters) <= slackMeters
+		rightPlace := geo.Distance(hit.Point, s[hit.ID].Point) <= slackMeters
+		return !repeat && rightDistance && rightPlace
 	})
 }

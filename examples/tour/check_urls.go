@@ -59,8 +59,10 @@ func checkURLs(ctx context.Context, out printer, r io.Reader) (mismatches int, e
 	for i, url := range urls {
 		n, errNumber := permutation.Number(permuted[i])
 		value, errDecode := base62.Decode(hashed[i])
-		if table[permuted[i]] != url || table[hashed[i]] != url ||
-			errNumber != nil || n != uint64(i) || errDecode != nil || value != slowDecode(hashed[i]) {
+		leadBack := table[permuted[i]] == url && table[hashed[i]] == url
+		numbered := errNumber == nil && n == uint64(i)
+		decoded := errDecode == nil && value == slowDecode(hashed[i])
+		if !leadBack || !numbered || !decoded {
 			mismatches++
 		}
 	}

@@ -18,24 +18,25 @@ const (
 	maxAssumption = 1e15
 )
 
-// An envelope is one lesson's sums. Its assume function declares the flags, and
+// A lessonSums is one lesson's sums. Its assume function declares the flags, and
 // returns what works the sums out once they are parsed.
-type envelope struct {
+type lessonSums struct {
 	lesson string
 	assume func(assumptions) func(printer) error
 }
 
-var envelopes = []envelope{{"shortener", shortenerSums}, {"feed", feedSums}, {"rides", rideSums}}
+var lessons = []lessonSums{{"shortener", shortenerSums}, {"feed", feedSums}, {"rides", rideSums}}
 
 // estimate prints the sums of the lesson that args starts with, or of all three.
 func estimate(args []string, out printer) error {
-	chosen := envelopes
+	chosen := lessons
 	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
-		i := slices.IndexFunc(envelopes, func(e envelope) bool { return e.lesson == args[0] })
+		i := slices.IndexFunc(lessons, func(e lessonSums) bool { return e.lesson == args[0] })
 		if i < 0 {
 			return fmt.Errorf("no lesson is called %q; choose shortener, feed or rides", args[0])
 		}
-		chosen, args = envelopes[i:i+1], args[1:]
+		chosen = lessons[i : i+1]
+		args = args[1:]
 	}
 	flags := flag.NewFlagSet("tour estimate [shortener|feed|rides]", flag.ContinueOnError)
 	var sums []func(printer) error
@@ -59,29 +60,33 @@ func estimate(args []string, out printer) error {
 // assumptions declares flags that refuse a number which makes no sense.
 type assumptions struct{ flags *flag.FlagSet }
 
-func (a assumptions) amount(name string, value float64, usage string) *float64 {
-	return a.declare(name, usage, &assumption{value: value, low: minAssumption, high: maxAssumption})
+func (a assumptions) amount(p *float64, name string, value float64, usage string) {
+	a.between(p, name, value, minAssumption, maxAssumption, usage)
 }
 
-func (a assumptions) between(name string, value, low, high float64, usage string) *float64 {
-	return a.declare(name, usage, &assumption{value: value, low: low, high: high})
+func (a assumptions) between(p *float64, name string, value, low, high float64, usage string) {
+	*p = value
+	a.flags.Var(&assumption{value: p, low: low, high: high}, name, usage)
 }
 
-func (a assumptions) whole(name string, value, low, high float64, usage string) *float64 {
-	return a.declare(name, usage, &assumption{value: value, low: low, high: high, whole: true})
+func (a assumptions) whole(p *float64, name string, value, low, high float64, usage string) {
+	*p = value
+	a.flags.Var(&assumption{value: p, low: low, high: high, whole: true}, name, usage)
 }
 
-func (a assumptions) declare(name, usage string, v *assumption) *float64 {
-	a.flags.Var(v, name, usage)
-	return &v.value
-}
-
+// An assumption is the [flag.Value] of one number.
 type assumption struct {
-	value, low, high float64
-	whole            bool
+	value     *float64
+	low, high float64
+	whole     bool
 }
 
-func (a *assumption) String() string { return strconv.FormatFloat(a.value, 'f', -1, 64) }
+func (a *assumption) String() string {
+	if a.value == nil { // package flag asks a zero value too
+		return ""
+	}
+	return strconv.FormatFloat(*a.value, 'f', -1, 64)
+}
 
 func (a *assumption) Set(text string) error {
 	v, err := strconv.ParseFloat(text, 64)
@@ -91,7 +96,7 @@ func (a *assumption) Set(text string) error {
 	if a.whole && v != math.Trunc(v) {
 		return fmt.Errorf("want a whole number from %g to %g", a.low, a.high)
 	}
-	a.value = v
+	*a.value = v
 	return nil
 }
 
@@ -107,7 +112,8 @@ func figure(n float64) string {
 func inUnits(n float64, unit string) string {
 	prefixes := []string{"", "K", "M", "G", "T", "P", "E"}
 	for n >= 999.5 && len(prefixes) > 1 {
-		n, prefixes = n/1000, prefixes[1:]
+		n /= 1000
+		prefixes = prefixes[1:]
 	}
 	return figure(n) + " " + prefixes[0] + unit
 }

@@ -16,7 +16,7 @@ import (
 var feedScenes = []func(context.Context, printer) error{celebrityPost, steadyPages, countedLikes}
 
 func celebrityPost(ctx context.Context, out printer) error {
-	out.scene("timeline: match night, with the celebrity line drawn at 1,000 followers")
+	out.scene("timeline: match night, where over 1,000 followers make a celebrity")
 	feed, err := timeline.NewMemoryFeed(&timeline.Options{Threshold: 1000})
 	if err != nil {
 		return err

@@ -46,14 +46,16 @@ func run(ctx context.Context, args []string, w io.Writer) error {
 		run  func(context.Context, printer, io.Reader) (mismatches int, err error)
 	}{
 		{flags.String("urls", "", "shorten the URLs in `FILE`: one a line, or a column named url"), checkURLs},
-		{flags.String("follows", "", "build feeds on the follows in `FILE`: follower, then followee, or columns of those names"), checkFollows},
+		{flags.String("follows", "",
+			"build feeds on the follows in `FILE`: follower, then followee, or columns of those names"), checkFollows},
 		{flags.String("pings", "", "replay the CSV in `FILE`, whose header names id, lat, lng and timestamp"), checkPings},
 	}
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
 	if flags.NArg() > 0 {
-		return fmt.Errorf("unexpected argument %q; the one command is estimate, and a file follows -urls, -follows or -pings", flags.Arg(0))
+		return fmt.Errorf("unexpected argument %q; the one command is estimate, and a file follows -urls, -follows or -pings",
+			flags.Arg(0))
 	}
 	if flags.NFlag() == 0 {
 		return tell(ctx, out)

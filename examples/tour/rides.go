@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
@@ -82,7 +83,8 @@ func crowdedCity(_ context.Context, out printer) error {
 		for _, leaf := range tree.Leaves(nil) {
 			if b := leaf.Bounds; b.Contains(place.at) {
 				height := geo.Distance(geo.Point{Lat: b.South}, geo.Point{Lat: b.North})
-				out.line("%s: a leaf %.0f m tall holds %d drivers, and ten are within %.0f m.", place.name, height, leaf.Count, hits[9].Meters)
+				out.line("%s: a leaf %.0f m tall holds %d drivers, and ten are within %.0f m.",
+					place.name, height, leaf.Count, hits[9].Meters)
 			}
 		}
 	}
@@ -117,8 +119,12 @@ func acceptRacesCancel(ctx context.Context, out printer) error {
 			func() { trip, errCancel = trips.Cancel(ctx, id, rider) },
 		}
 		var race sync.WaitGroup
-		race.Go(taps[id%2])
-		race.Go(taps[1-id%2])
+		if id%2 == 1 { // give each the head start in turn
+			slices.Reverse(taps)
+		}
+		for _, tap := range taps {
+			race.Go(tap)
+		}
 		race.Wait()
 
 		switch {
@@ -127,7 +133,8 @@ func acceptRacesCancel(ctx context.Context, out printer) error {
 		case errAccept == nil:
 			accepted++
 		case errors.Is(errAccept, tripfsm.ErrConflict):
-			refused, refusal = refused+1, errAccept
+			refused++
+			refusal = errAccept
 		default:
 			return errAccept
 		}
