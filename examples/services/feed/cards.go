@@ -11,6 +11,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/gathuni/gathuni/examples/services/feed/media"
+	"github.com/gathuni/gathuni/internal/sqlrows"
 	"github.com/gathuni/gathuni/timeline"
 )
 
@@ -117,7 +118,7 @@ func (s *service) contentsOf(ctx context.Context, ids []int64) (map[int64]*conte
 		return nil, err
 	}
 	list, args := placeholders(missing)
-	heads, err := queryAll(ctx, s.app.SQL.DB(), func(rows *sql.Rows) (h postHead, err error) {
+	heads, err := sqlrows.QueryAll(ctx, s.app.SQL.DB(), func(rows *sql.Rows) (h postHead, err error) {
 		var created int64
 		err = rows.Scan(&h.ID, &h.Author.ID, &h.Author.Name, &h.Caption, &created)
 		h.Created, h.Images = time.UnixMicro(created).UTC(), append([]media.Image{}, images[h.ID]...)

@@ -7,29 +7,6 @@ import (
 	"strings"
 )
 
-// queryAll returns a query's rows, each read by scan.
-func queryAll[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
-	rows, err := db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var all []T
-	for rows.Next() {
-		v, err := scan(rows)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, v)
-	}
-	return all, rows.Err()
-}
-
-func scanID(rows *sql.Rows) (id int64, err error) {
-	err = rows.Scan(&id)
-	return id, err
-}
-
 // placeholders returns "$1,$2,…" and the arguments that go with it.
 func placeholders(ids []int64) (string, []any) {
 	marks, args := make([]string, len(ids)), make([]any, len(ids))

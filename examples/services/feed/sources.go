@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gathuni/gathuni/examples/services/internal/web"
+	"github.com/gathuni/gathuni/internal/sqlrows"
 	"github.com/gathuni/gathuni/timeline"
 )
 
@@ -47,7 +48,8 @@ func (s *service) pruneInteractions(ctx context.Context) error {
 func (s *service) affinity(ctx context.Context, user int64) (map[int64]int64, error) {
 	return s.ranking.affinities.one(ctx, user, func(ctx context.Context) (map[int64]int64, error) {
 		s.storeCalls.Add(1)
-		authors, err := queryAll(ctx, s.app.SQL.DB(), scanID, `SELECT author FROM interactions WHERE user_id = $1 ORDER BY post_id DESC LIMIT 300`, user)
+		authors, err := sqlrows.QueryAll(ctx, s.app.SQL.DB(), sqlrows.ScanOne[int64],
+			`SELECT author FROM interactions WHERE user_id = $1 ORDER BY post_id DESC LIMIT 300`, user)
 		likes := make(map[int64]int64)
 		for _, author := range authors {
 			likes[author]++
@@ -60,7 +62,7 @@ func (s *service) affinity(ctx context.Context, user int64) (map[int64]int64, er
 func (s *service) findTrending(ctx context.Context, _ int64, _ int) ([]int64, error) {
 	return s.ranking.trending.one(ctx, everyone{}, func(ctx context.Context) ([]int64, error) {
 		s.storeCalls.Add(1)
-		return queryAll(ctx, s.app.SQL.DB(), scanID, `
+		return sqlrows.QueryAll(ctx, s.app.SQL.DB(), sqlrows.ScanOne[int64], `
 			SELECT post_id FROM (SELECT post_id FROM interactions WHERE made_at > $1 ORDER BY made_at DESC LIMIT 5000) AS latest
 			WHERE post_id NOT IN (SELECT post_id FROM sponsored)
 			GROUP BY post_id HAVING count(*) >= $2 ORDER BY count(*) DESC, post_id DESC LIMIT 20`,
@@ -100,7 +102,7 @@ func (s *service) findCloseFriends(ctx context.Context, user int64, n int) ([]in
 func (s *service) findSponsored(ctx context.Context, _ int64, _ int) ([]int64, error) {
 	return s.ranking.sponsored.one(ctx, everyone{}, func(ctx context.Context) ([]int64, error) {
 		s.storeCalls.Add(1)
-		return queryAll(ctx, s.app.SQL.DB(), scanID, `
+		return sqlrows.QueryAll(ctx, s.app.SQL.DB(), sqlrows.ScanOne[int64], `
 			SELECT post_id FROM sponsored JOIN posts ON id = post_id WHERE NOT deleted ORDER BY random() LIMIT 50`)
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gathuni/gathuni/examples/services/internal/accounts"
 	"github.com/gathuni/gathuni/examples/services/internal/web"
+	"github.com/gathuni/gathuni/internal/sqlrows"
 	"github.com/gathuni/gathuni/pagination"
 	"github.com/gathuni/gathuni/timeline"
 )
@@ -115,7 +116,7 @@ func (s *service) fetchUsers(ctx context.Context, seek pagination.Seek[int64]) (
 	if seek.Key != nil {
 		after = *seek.Key
 	}
-	return queryAll(ctx, s.app.SQL.DB(), func(rows *sql.Rows) (a accounts.Account, err error) {
+	return sqlrows.QueryAll(ctx, s.app.SQL.DB(), func(rows *sql.Rows) (a accounts.Account, err error) {
 		err = rows.Scan(&a.ID, &a.Name)
 		return a, err
 	}, `SELECT id, name FROM accounts WHERE id > $1 ORDER BY id LIMIT $2`, after, seek.Limit)

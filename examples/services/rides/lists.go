@@ -10,6 +10,7 @@ import (
 
 	"github.com/gathuni/gathuni/examples/services/internal/accounts"
 	"github.com/gathuni/gathuni/examples/services/internal/web"
+	"github.com/gathuni/gathuni/internal/sqlrows"
 	"github.com/gathuni/gathuni/pagination"
 )
 
@@ -82,24 +83,12 @@ func (l *listing[T]) page(r *http.Request, query string) (pagination.Page[T], er
 	}
 	user := accounts.From(r).ID
 	request := pagination.Request{Query: fmt.Sprint(r.Pattern, " ", user), Cursor: r.URL.Query().Get("cursor"), Limit: limit}
-	page, err := l.pager.Page(r.Context(), request, func(ctx context.Context, seek pagination.Seek[moment]) (items []T, err error) {
+	page, err := l.pager.Page(r.Context(), request, func(ctx context.Context, seek pagination.Seek[moment]) ([]T, error) {
 		clause, err := l.order.SQL(seek, user)
 		if err != nil {
 			return nil, err
 		}
-		rows, err := l.db.QueryContext(ctx, query+" AND "+clause.String(), clause.Args...)
-		if err != nil {
-			return nil, err
-		}
-		defer rows.Close()
-		for rows.Next() {
-			item, err := l.scan(rows)
-			if err != nil {
-				return nil, err
-			}
-			items = append(items, item)
-		}
-		return items, rows.Err()
+		return sqlrows.QueryAll(ctx, l.db, l.scan, query+" AND "+clause.String(), clause.Args...)
 	})
 	if errors.Is(err, pagination.ErrCursor) {
 		err = badRequest("the cursor does not belong to this list")

@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"database/sql"
 	"net/http"
 	"time"
 
 	"github.com/gathuni/gathuni/examples/services/internal/web"
+	"github.com/gathuni/gathuni/internal/sqlrows"
 	"github.com/gathuni/gathuni/pagination"
 )
 
@@ -90,9 +92,9 @@ func (s *service) fetchReports(ctx context.Context, seek pagination.Seek[int64])
 	if err != nil {
 		return nil, err
 	}
-	return queryAll(ctx, s.app.SQL.DB(), func(scan func(...any) error) (r report, err error) {
+	return sqlrows.QueryAll(ctx, s.app.SQL.DB(), func(rows *sql.Rows) (r report, err error) {
 		var at int64
-		err = scan(&r.id, &r.Code, &r.Count, &r.Reason, &at)
+		err = rows.Scan(&r.id, &r.Code, &r.Count, &r.Reason, &at)
 		r.ReportedAt = time.UnixMicro(at).UTC()
 		return r, err
 	}, `SELECT id, code, count, reason, reported_at FROM reports WHERE `+clause.String(), clause.Args...)

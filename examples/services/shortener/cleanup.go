@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/gathuni/gathuni/internal/sqlrows"
 )
 
 // cleanupBatch is the most rows in one step of cleanup, so that none holds locks for long.
@@ -54,10 +56,8 @@ func (s *service) purgePastes(ctx context.Context, shard *shard, now int64) (int
 
 // purgeOrphans deletes the blobs of uploads that ended long ago with no link.
 func (s *service) purgeOrphans(ctx context.Context, now int64) (int, error) {
-	keys, err := queryAll(ctx, s.app.SQL.DB(), func(scan func(...any) error) (key string, err error) {
-		err = scan(&key)
-		return key, err
-	}, `SELECT blob_key FROM uploads WHERE check_at <= $1 ORDER BY check_at LIMIT $2`, now, cleanupBatch)
+	keys, err := sqlrows.QueryAll(ctx, s.app.SQL.DB(), sqlrows.ScanOne[string],
+		`SELECT blob_key FROM uploads WHERE check_at <= $1 ORDER BY check_at LIMIT $2`, now, cleanupBatch)
 	for _, key := range keys {
 		used, err := s.store.usesBlob(ctx, key)
 		if err == nil && !used {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 	"time"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/gathuni/gathuni/adapters/sqlstore"
 	"github.com/gathuni/gathuni/examples/services/internal/app"
+	"github.com/gathuni/gathuni/internal/sqlrows"
 	"github.com/gathuni/gathuni/kgs"
 	"github.com/gathuni/gathuni/pagination"
 )
@@ -155,23 +155,8 @@ func (s *store) owned(owner int64) pagination.Fetch[link, int64] {
 }
 
 func (s *shard) links(ctx context.Context, where string, args ...any) ([]link, error) {
-	return queryAll(ctx, s.DB(), scanLink, `SELECT `+linkColumns+` FROM links WHERE `+where, args...)
-}
-
-func queryAll[T any](ctx context.Context, db *sql.DB, read func(scan func(...any) error) (T, error), query string, args ...any) (all []T, _ error) {
-	rows, err := db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		row, err := read(rows.Scan)
-		if err != nil {
-			return nil, fmt.Errorf("read a row: %w", err)
-		}
-		all = append(all, row)
-	}
-	return all, rows.Err()
+	scan := func(rows *sql.Rows) (link, error) { return scanLink(rows.Scan) }
+	return sqlrows.QueryAll(ctx, s.DB(), scan, `SELECT `+linkColumns+` FROM links WHERE `+where, args...)
 }
 
 // write runs one statement, and returns how many rows it changed.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gathuni/gathuni/examples/services/internal/web"
+	"github.com/gathuni/gathuni/internal/sqlrows"
 )
 
 // A row is one photo in the table.
@@ -18,34 +19,21 @@ type row struct {
 	keys                      [sizes]string
 }
 
-// A querier is a database or a transaction.
-type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
-
-func query(ctx context.Context, db querier, where string, args ...any) ([]row, error) {
-	rows, err := db.QueryContext(ctx, `
+func query(ctx context.Context, db sqlrows.Querier, where string, args ...any) ([]row, error) {
+	return sqlrows.QueryAll(ctx, db, scanRow, `
 		SELECT id, owner_id, coalesce(post_id, 0), coalesce(sweep_at, 0), quiet_at,
 			upload_key, status, reason, crashes, width, height, thumbnail, medium, original
 		FROM media WHERE `+where, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var found []row
-	for rows.Next() {
-		var r row
-		if err := rows.Scan(&r.id, &r.owner, &r.postID, &r.sweepAt, &r.quietAt, &r.uploadKey, &r.status, &r.reason, &r.crashes,
-			&r.width, &r.height, &r.keys[thumbnail], &r.keys[medium], &r.keys[original]); err != nil {
-			return nil, err
-		}
-		found = append(found, r)
-	}
-	return found, rows.Err()
+}
+
+func scanRow(rows *sql.Rows) (r row, err error) {
+	err = rows.Scan(&r.id, &r.owner, &r.postID, &r.sweepAt, &r.quietAt, &r.uploadKey, &r.status, &r.reason, &r.crashes,
+		&r.width, &r.height, &r.keys[thumbnail], &r.keys[medium], &r.keys[original])
+	return r, err
 }
 
 // find returns a photo's row. A photo with no row counts as deleted.
-func find(ctx context.Context, db querier, id int64) (row, error) {
+func find(ctx context.Context, db sqlrows.Querier, id int64) (row, error) {
 	found, err := query(ctx, db, `id = $1`, id)
 	if len(found) == 0 {
 		return row{id: id, status: deleted}, err
