@@ -116,3 +116,25 @@ func inOwnTx(ctx context.Context, s *sqlstore.Store, fn func(*sql.Tx) error) err
 	}
 	return tx.Commit()
 }
+
+func TestAnOrdinaryRoleAndAReplicaCanUseTheStore(t *testing.T) {
+	t.Parallel()
+	ctx, primary := t.Context(), servers.StartPostgres(t)
+	execute(t, connect(t, primary.URL), `CREATE ROLE app; CREATE SCHEMA AUTHORIZATION app`)
+	standby := servers.StartReplica(t, primary)
+	require.NoError(t, primary.RequireStandby(ctx))
+	for _, w := range repeatableWrites(t, connect(t, primary.URL+"&role=app&default_query_exec_mode=exec")) {
+		require.NoError(t, w.send(ctx), w.name)
+		require.NoError(t, w.send(ctx), "%s, resent", w.name)
+	}
+
+	// A replica often has its primary's settings, but cannot write to the log.
+	require.NoError(t, standby.CatchUp(ctx, primary))
+	execute(t, connect(t, standby.URL), `ALTER SYSTEM SET synchronous_standby_names = '*'`)
+	standby.Kill()
+	require.NoError(t, standby.Start(ctx))
+	reader := sure(sqlstore.New(connect(t, standby.URL+"&role=app").DB(), sqlstore.Postgres, &sqlstore.Options{CheckOnly: true}))(t)
+	require.Equal(t, tripfsm.Accepted, sure(sure(reader.Trips(ctx))(t).Get(ctx, 1))(t).State)
+	require.NoError(t, reader.Sync(ctx))
+	require.NoError(t, reader.Tx(ctx, func(*sql.Tx) error { return nil }))
+}
