@@ -58,7 +58,9 @@ func (s *Store) beginPostgres(ctx context.Context) (*sql.Tx, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := tx.ExecContext(ctx, s.txSetup); err != nil {
+	// pgx prepares a query once, but would parse and plan an Exec with no arguments each time.
+	var ignored string
+	if err := tx.QueryRowContext(ctx, s.txSetup).Scan(&ignored); err != nil {
 		_ = tx.Rollback()
 		return nil, err
 	}
@@ -70,10 +72,10 @@ func (s *Store) beginPostgres(ctx context.Context) (*sql.Tx, error) {
 // A client that is stopped or cut off cannot end its transaction, so the server must.
 // Such a client is either idle or no longer reading a reply, and each has a timeout.
 func txSetup(idleTimeout, lockTimeout time.Duration) string {
-	return `SELECT ` + lowerTimeout("idle_in_transaction_session_timeout", idleTimeout) +
+	return `SELECT concat(` + lowerTimeout("idle_in_transaction_session_timeout", idleTimeout) +
 		`, ` + lowerTimeout("lock_timeout", lockTimeout) +
 		fmt.Sprintf(`, set_config('tcp_user_timeout', '%d', true)`, idleTimeout.Milliseconds()) +
-		`, (` + awaitStandby + `)`
+		`, (` + awaitStandby + `))`
 }
 
 // lowerTimeout returns an expression that sets a timeout until the transaction ends,
