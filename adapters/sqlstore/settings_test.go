@@ -82,7 +82,7 @@ func TestAStricterDefaultIsolationFailsNothing(t *testing.T) {
 			var taps errgroup.Group
 			for range 8 {
 				taps.Go(func() error {
-					for user := range int64(40) {
+					for user := int64(1); user <= 40; user++ {
 						if _, err := marks.Set(ctx, "post", user, true); err != nil {
 							return err
 						}
