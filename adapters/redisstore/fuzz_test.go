@@ -37,15 +37,15 @@ func FuzzPackedTimeline(f *testing.F) {
 	})
 }
 
-func FuzzGeoStamp(f *testing.F) {
-	f.Add(newGeoStamp(geoPosition, geo.Point{Lat: 23.79, Lng: 180}, time.Unix(1e9, 0)).encode())
+func FuzzGeoRecord(f *testing.F) {
+	f.Add(newGeoRecord(geoPosition, geo.Point{Lat: 23.79, Lng: 180}, time.Unix(1e9, 0)).encode())
 	f.Fuzz(func(t *testing.T, text string) {
-		s, err := parseGeoStamp(text)
+		s, err := parseGeoRecord(text)
 		if err != nil {
 			require.ErrorIs(t, err, errGeoLayout)
 			return
 		}
 		require.NoError(t, s.point().Validate())
-		require.Len(t, s.cell(), int(s.chars))
+		require.Len(t, s.cell(), int(s.cellChars))
 	})
 }

@@ -3,8 +3,6 @@ package redisstore
 import (
 	"cmp"
 	"context"
-	_ "embed"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -12,6 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/gathuni/gathuni/geo"
+	"github.com/gathuni/gathuni/internal/geosearch"
 )
 
 // MaxGeoTextBytes is the greatest length, in bytes, of a [Geo]'s name and of a string id.
@@ -40,20 +39,24 @@ type GeoOptions struct {
 // cell, which only leads a search to the record. On a cluster no script can
 // write both. So a Set adds the new entry, then replaces the record if it is
 // newer, which is the atomic step, and then deletes the old entry. Wherever it
-// stops, the record's position has an entry, and a spare entry misleads no one.
+// stops, the record's position has an entry, and a leftover entry is ignored.
 // A single node takes the same steps in one script.
 //
 // An id that changes cell leaves its old entry behind for [Options.Timeout], the
 // longest that a search may take. So a search never misses an id that would be a
 // hit at each position that it held meanwhile, and returns none twice.
 type Geo[ID GeoID] struct {
-	store         *Store
-	reader        redis.UniversalClient
-	onReplicas    bool
-	name          string
-	ttl, remember int64 // milliseconds
-	splits        geoSplits
-	reaches       geoReaches
+	// To read the code, start with geo_record.go and geo_write.go. Then geo_search.go and
+	// geo_circle.go read for package geosearch, and geo_split.go spreads hot cells.
+
+	store          *Store
+	reader         redis.UniversalClient // the replicas, or else the store's client
+	onReplicas     bool
+	name           string
+	ttlMillis      int64 // 0 if nothing expires
+	rememberMillis int64
+	splits         geoSplitCache
+	searcher       geosearch.Searcher[ID]
 }
 
 // errGeoInvalid marks a bad setting. It matches geo.ErrInvalid, as the errors of the
@@ -61,27 +64,6 @@ type Geo[ID GeoID] struct {
 var errGeoInvalid = fmt.Errorf("%w: %w", ErrInvalid, geo.ErrInvalid)
 
 var _ geo.Store[int64] = (*Geo[int64])(nil)
-
-var (
-	//go:embed geo_clock.lua
-	geoClockLua string
-	//go:embed geo_place.lua
-	geoPlaceLua string
-	//go:embed geo_list.lua
-	geoListLua string
-	//go:embed geo_commit.lua
-	geoCommitLua string
-	//go:embed geo_ping.lua
-	geoPingLua string
-	//go:embed geo_drop.lua
-	geoDropLua string
-
-	geoPlace  = redis.NewScript(geoClockLua + geoPlaceLua + "return place()")
-	geoPing   = redis.NewScript(geoClockLua + geoPlaceLua + geoCommitLua + geoPingLua)
-	geoList   = redis.NewScript(geoClockLua + geoListLua)
-	geoCommit = redis.NewScript(geoClockLua + geoCommitLua + "return commit(KEYS[1], ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4])")
-	geoDrop   = redis.NewScript(geoClockLua + geoDropLua)
-)
 
 // NewGeo returns the index of the given name in store. It does no I/O.
 func NewGeo[ID GeoID](store *Store, name string, opts *GeoOptions) (*Geo[ID], error) {
@@ -94,156 +76,98 @@ func NewGeo[ID GeoID](store *Store, name string, opts *GeoOptions) (*Geo[ID], er
 	case o.TTL < 0 || o.RememberRemovals < 0:
 		return nil, fmt.Errorf("%w: negative TTL or RememberRemovals", errGeoInvalid)
 	}
-	g := &Geo[ID]{store: store, reader: cmp.Or(o.Replicas, store.client), onReplicas: o.Replicas != nil, name: name}
-	g.remember = max(cmp.Or(o.RememberRemovals, geo.DefaultRememberRemovals).Milliseconds(), 1)
+	g := &Geo[ID]{
+		store:          store,
+		reader:         cmp.Or(o.Replicas, store.client),
+		onReplicas:     o.Replicas != nil,
+		name:           name,
+		rememberMillis: max(cmp.Or(o.RememberRemovals, geo.DefaultRememberRemovals).Milliseconds(), 1),
+	}
 	if o.TTL > 0 {
-		g.ttl = max(o.TTL.Milliseconds(), 1)
+		g.ttlMillis = max(o.TTL.Milliseconds(), 1)
 	}
 	return g, nil
 }
 
-func (g *Geo[ID]) recordKey(id string) string       { return g.store.key("geo-id", id, g.name) }
-func (g *Geo[ID]) cellKey(cell, what string) string { return g.store.key("geo", cell, g.name, what) }
-func (g *Geo[ID]) regionsKey() string               { return g.store.key("geo-regions", g.name) }
+// The index's keys, which docs/redis.md describes. Those of one cell share a cluster slot.
 
-// Set implements [geo.Store]. It takes one round trip on a single node, or two if
-// the id changes cell, and three on a cluster. It judges at by the server's
-// clock. After an error from Redis the id is at its old place or its new one,
-// for Get and Search alike. An id over [MaxGeoTextBytes] bytes is [geo.ErrInvalid].
-func (g *Geo[ID]) Set(ctx context.Context, id ID, p geo.Point, at time.Time) error {
-	text := formatGeoID(id)
-	if err := cmp.Or(ctx.Err(), p.Validate(), checkGeoID(text)); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, g.store.timeout)
-	defer cancel()
-	stamp, err := g.place(ctx, text, newGeoStamp(geoPosition, p, at))
-	if err != nil || g.store.oneNode() {
-		return err
-	}
-	_, err = g.commit(ctx, text, stamp)
-	if errors.Is(err, geo.ErrStale) {
-		g.drop(ctx, stamp.cell(), 0, stamp.encode()+text)
-	}
-	return err
-}
-
-// Remove implements [geo.Store]. A time over [geo.MaxAhead] from the server's
-// comes from a wrong clock: it removes any position, and counts as now.
-func (g *Geo[ID]) Remove(ctx context.Context, id ID, at time.Time) (bool, error) {
-	text := formatGeoID(id)
-	if err := cmp.Or(ctx.Err(), checkGeoID(text)); err != nil {
-		return false, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, g.store.timeout)
-	defer cancel()
-	removed, err := g.commit(ctx, text, newGeoStamp(geoRemoval, geo.Point{}, at))
-	if errors.Is(err, geo.ErrStale) {
-		return false, nil
-	}
-	return removed, err
-}
+func (g *Geo[ID]) recordKey(id string) string   { return g.store.key("geo-id", id, g.name) }
+func (g *Geo[ID]) pointsKey(cell string) string { return g.store.key("geo", cell, g.name, "points") }
+func (g *Geo[ID]) endsKey(cell string) string   { return g.store.key("geo", cell, g.name, "ends") }
+func (g *Geo[ID]) splitKey(cell string) string  { return g.store.key("geo", cell, g.name, "split") }
+func (g *Geo[ID]) listedKey(cell string) string { return g.store.key("geo", cell, g.name, "listed") }
+func (g *Geo[ID]) regionsKey() string           { return g.store.key("geo-regions", g.name) }
 
 // Get implements [geo.Store].
 func (g *Geo[ID]) Get(ctx context.Context, id ID) (geo.Position, error) {
-	text := formatGeoID(id)
-	if err := cmp.Or(ctx.Err(), checkGeoID(text)); err != nil {
+	idText, idErr := formatGeoID(id)
+	if err := cmp.Or(ctx.Err(), idErr); err != nil {
 		return geo.Position{}, err
 	}
-	records, err := call(ctx, g.store, "read a position", func(ctx context.Context) (found []geoStamp, err error) {
-		err = retryResharding(ctx, func() error {
-			found, err = g.records(ctx, []string{text})
-			return err
-		})
-		return found, err
-	})
+	records, err := g.readRecords(ctx, []string{idText})
 	if err != nil {
 		return geo.Position{}, err
 	}
-	if records[0].kind != geoPosition {
+	record := records[0]
+	if record.kind != geoPosition {
 		return geo.Position{}, geo.ErrNotFound
 	}
-	return geo.Position{Point: records[0].point(), At: time.UnixMilli(records[0].at)}, nil
+	return geo.Position{Point: record.point(), At: time.UnixMilli(record.at)}, nil
 }
 
-func checkGeoID(text string) error {
-	if len(text) > MaxGeoTextBytes {
-		return fmt.Errorf("%w: an id of %d bytes is over the limit of %d", geo.ErrInvalid, len(text), MaxGeoTextBytes)
-	}
-	return nil
-}
-
-// records returns the stamp in each id's record, or a zero one if it has none.
-// Use it inside a [call].
-func (g *Geo[ID]) records(ctx context.Context, ids []string) ([]geoStamp, error) {
+// readRecords returns the record of each id, which is of kind geoAbsent if it has none.
+func (g *Geo[ID]) readRecords(ctx context.Context, ids []string) ([]geoRecord, error) {
 	keys := make([]string, len(ids))
 	for i, id := range ids {
 		keys[i] = g.recordKey(id)
 	}
-	together := 1 // on a cluster, each record has its own slot
+	keysPerCommand := 1 // on a cluster, each record has its own slot
 	if _, oneNode := g.reader.(*redis.Client); oneNode {
-		together = len(keys)
+		keysPerCommand = len(keys)
 	}
-	pipe := g.reader.Pipeline()
-	var cmds []*redis.SliceCmd
-	for group := range slices.Chunk(keys, together) {
-		cmds = append(cmds, pipe.MGet(ctx, group...))
-	}
-	if _, err := pipe.Exec(ctx); err != nil {
+	groups := slices.Collect(slices.Chunk(keys, keysPerCommand))
+	replies := make([]*redis.SliceCmd, len(groups))
+	err := g.read(ctx, "read positions", func(ctx context.Context, pipe redis.Pipeliner) {
+		for i, group := range groups {
+			replies[i] = pipe.MGet(ctx, group...)
+		}
+	})
+	if err != nil {
 		return nil, err
 	}
-	stamps := make([]geoStamp, len(ids))
-	for c, cmd := range cmds {
-		for i, value := range cmd.Val() {
-			if text, ok := value.(string); ok {
-				stamp, err := parseGeoStamp(text)
+
+	records := make([]geoRecord, 0, len(ids))
+	for _, reply := range replies {
+		for _, value := range reply.Val() {
+			var record geoRecord
+			if text, exists := value.(string); exists {
+				record, err = parseGeoRecord(text)
 				if err != nil {
 					return nil, err
 				}
-				stamps[c*together+i] = stamp
 			}
+			records = append(records, record)
 		}
 	}
-	return stamps, nil
+	return records, nil
 }
 
-// commit makes stamp the id's record, or returns [geo.ErrStale]. If that replaces
-// a position, it drops the position's entry.
-func (g *Geo[ID]) commit(ctx context.Context, id string, stamp geoStamp) (replaced bool, err error) {
-	reply, err := g.store.eval(ctx, "write position", geoCommit, []string{g.recordKey(id)},
-		stamp.encode(), g.ttl, geo.MaxAhead.Milliseconds(), g.remember).Text()
-	if errors.Is(err, redis.Nil) {
-		return false, geo.ErrStale
-	}
-	if err != nil || reply == "" {
-		return false, err
-	}
-	err = g.dropReplaced(ctx, id, reply, stamp)
-	return err == nil, err
-}
-
-// dropReplaced drops the entry of the position with the given encoded stamp.
-//
-// If the id has moved to another cell, the entry stays for as long as a search may
-// take. A search that read the new cell before the move then finds the id in the old.
-func (g *Geo[ID]) dropReplaced(ctx context.Context, id, stamp string, by geoStamp) error {
-	old, err := parseGeoStamp(stamp)
-	if err != nil {
+// read sends the commands that queue adds to a pipeline. They must be plain reads, which a
+// cluster client can route to replicas. queue may run again, and after an error it may still
+// be running, so the caller must then leave alone whatever it writes.
+func (g *Geo[ID]) read(ctx context.Context, op string, queue func(context.Context, redis.Pipeliner)) error {
+	return g.send(ctx, op, func(ctx context.Context) error {
+		pipe := g.reader.Pipeline()
+		queue(ctx, pipe)
+		_, err := pipe.Exec(ctx)
 		return err
-	}
-	var grace time.Duration
-	if by.kind == geoPosition && by.cell() != old.cell() {
-		grace = g.store.timeout
-	}
-	g.drop(ctx, old.cell(), grace, stamp+id)
-	return nil
+	})
 }
 
-// drop deletes spare entries from a cell. No answer depends on it, so a failure
-// is only logged: a search that meets the entries tries again.
-func (g *Geo[ID]) drop(ctx context.Context, cell string, grace time.Duration, entries ...any) {
-	keys := []string{g.cellKey(cell, "points"), g.cellKey(cell, "ends")}
-	if err := g.store.eval(ctx, "drop old positions", geoDrop, keys, append([]any{grace.Milliseconds()}, entries...)...).Err(); err != nil {
-		g.store.logger.WarnContext(ctx, "redisstore: old positions were left in a cell", "index", g.name, "cell", cell, "err", err)
-	}
+// send runs commands as a [call], and again while their slot is moving.
+func (g *Geo[ID]) send(ctx context.Context, op string, commands func(context.Context) error) error {
+	_, err := call(ctx, g.store, op, func(ctx context.Context) (struct{}, error) {
+		return struct{}{}, retryResharding(ctx, func() error { return commands(ctx) })
+	})
+	return err
 }

@@ -3,19 +3,23 @@ package redisstore
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/gathuni/gathuni/geo"
+	"github.com/gathuni/gathuni/internal/geosearch"
 )
 
-// A circle over this many metres, or centred beyond this latitude, is wide. It
-// touches too many regions to try them all, and may reach where GEOSEARCH is
-// blind. So it reads the list of occupied regions, and then whole cells.
+// A circle over this many metres, or centred beyond this latitude, is wide. It touches too
+// many regions to try them all, and may pass the latitude up to which GEOSEARCH works. So
+// it reads the list of occupied regions, and then whole cells.
 const (
 	geoWideRadius = 40_000
 	geoWideLat    = 79
 )
+
+const geohashAlphabet = "0123456789bcdefghjkmnpqrstuvwxyz"
 
 // A geoRegion is an occupied region, and its distance from the centre.
 type geoRegion struct {
@@ -23,117 +27,156 @@ type geoRegion struct {
 	meters float64
 }
 
-// geoPadded widens a radius by more than Redis can be out: its Earth is 0.03%
-// larger, and it rounds positions by up to 0.4 m. Exact distances then decide.
-func geoPadded(meters float64) float64 { return meters*1.001 + 1 }
-
-// readCircle queues every entry within radius, and some beyond. It reads a split
-// cell before its parts, the order in which ids move, so a split hides no one.
-func (s *geoSearch[ID]) readCircle(ctx context.Context, radius float64) error {
-	wide := radius > geoWideRadius || math.Abs(s.q.Center.Lat) > geoWideLat
-	radius = geoPadded(radius)
-	cells, err := s.touchedRegions(ctx, radius, wide)
-	for len(cells) > 0 && err == nil {
-		var unread, split []string
-		for _, cell := range cells {
-			wasSplit, read := s.whole[cell]
-			if _, drained := s.splits.known(cell); drained || wasSplit {
-				split = append(split, cell)
-			} else if !read {
-				unread = append(unread, cell)
-			}
-		}
-		var found []string
-		found, err = s.readCells(ctx, unread, radius, wide)
-		cells = s.touchedParts(append(split, found...), radius)
+// Candidates returns every entry within radius, and some beyond. It reads a split cell
+// before its parts, which is the order in which ids move, so a split hides no one.
+func (s *geoSource[ID]) Candidates(ctx context.Context, radius float64) ([]geosearch.Candidate, error) {
+	wide := radius > geoWideRadius || math.Abs(s.center.Lat) > geoWideLat
+	if len(s.readWhole) == 0 {
+		s.candidates = s.candidates[:0] // those of a smaller circle are read again
 	}
-	return err
-}
+	// Redis's Earth is 0.03% larger than ours, and it rounds positions by up to 0.4 m.
+	radius = radius*1.001 + 1
 
-func (s *geoSearch[ID]) touchedRegions(ctx context.Context, radius float64, wide bool) ([]string, error) {
-	if !wide {
-		return geo.Cover(s.q.Center, radius, GeoRegionChars)
+	cells, err := s.regionsWithin(ctx, radius, wide)
+	if err != nil {
+		return nil, err
 	}
-	if s.regions == nil {
-		var hashes []string
-		err := s.roundTrip(ctx, func(ctx context.Context) (err error) {
-			hashes, err = s.reader.ZRange(ctx, s.regionsKey(), 0, -1).Result()
-			return err
-		})
+	for len(cells) > 0 {
+		split, err := s.readCells(ctx, cells, radius, wide)
 		if err != nil {
 			return nil, err
 		}
-		s.regions = make([]geoRegion, len(hashes))
-		for i, hash := range hashes {
-			box, err := geo.Decode(hash)
-			if err != nil {
-				return nil, errGeoLayout
-			}
-			s.regions[i] = geoRegion{hash, box.Distance(s.q.Center)}
+		cells = s.partsWithin(split, radius)
+	}
+	return s.candidates, nil
+}
+
+// regionsWithin returns the regions that touch the circle.
+func (s *geoSource[ID]) regionsWithin(ctx context.Context, radius float64, wide bool) ([]string, error) {
+	if !wide {
+		return geo.Cover(s.center, radius, GeoRegionChars)
+	}
+	if s.regions == nil {
+		if err := s.readOccupiedRegions(ctx); err != nil {
+			return nil, err
 		}
 	}
-	var touched []string
+	var within []string
 	for _, region := range s.regions {
 		if region.meters <= radius {
-			touched = append(touched, region.hash)
+			within = append(within, region.hash)
 		}
 	}
-	return touched, nil
+	return within, nil
 }
 
-func (s *geoSearch[ID]) touchedParts(split []string, radius float64) (touched []string) {
-	for _, cell := range split {
-		for _, char := range "0123456789bcdefghjkmnpqrstuvwxyz" {
-			part := cell + string(char)
-			if box, err := geo.Decode(part); err == nil && box.Distance(s.q.Center) <= radius {
-				touched = append(touched, part)
-			}
-		}
-	}
-	return touched
-}
-
-// readCells queues the entries of cells in one round trip to each node, and
-// returns those of the cells that are split. It sends only plain reads, which a
-// cluster client can route to replicas.
-func (s *geoSearch[ID]) readCells(ctx context.Context, cells []string, radius float64, whole bool) (split []string, err error) {
-	if len(cells) == 0 {
-		return nil, nil
-	}
-	center := westOf180(s.q.Center)
-	circle := &redis.GeoSearchQuery{Longitude: center.Lng, Latitude: center.Lat, Radius: radius, RadiusUnit: "m"}
-	entries, states := make([]*redis.StringSliceCmd, len(cells)), make([]*redis.IntCmd, len(cells))
-	err = s.roundTrip(ctx, func(ctx context.Context) error {
-		pipe := s.reader.Pipeline()
-		for i, cell := range cells {
-			points, flag := s.cellKey(cell, "points"), s.cellKey(cell, "split")
-			if whole {
-				entries[i] = pipe.ZRange(ctx, points, 0, -1)
-			} else {
-				entries[i] = pipe.GeoSearch(ctx, points, circle)
-			}
-			// EXISTS counts a key as often as it is named, so one atomic reply
-			// tells both facts: 2 is split and empty, 3 is split with entries.
-			states[i] = pipe.Exists(ctx, flag, flag, points)
-		}
-		_, err := pipe.Exec(ctx)
+func (s *geoSource[ID]) readOccupiedRegions(ctx context.Context) error {
+	var list *redis.StringSliceCmd
+	err := s.read(ctx, "search", func(ctx context.Context, pipe redis.Pipeliner) {
+		list = pipe.ZRange(ctx, s.regionsKey(), 0, -1)
+	})
+	if err != nil {
 		return err
+	}
+	s.regions = make([]geoRegion, len(list.Val()))
+	for i, hash := range list.Val() {
+		box, err := geo.Decode(hash)
+		if err != nil {
+			return errGeoLayout
+		}
+		s.regions[i] = geoRegion{hash: hash, meters: box.Distance(s.center)}
+	}
+	return nil
+}
+
+// partsWithin returns the parts of split cells that touch the circle.
+func (s *geoSource[ID]) partsWithin(split []string, radius float64) []string {
+	var within []string
+	for _, cell := range split {
+		for _, char := range geohashAlphabet {
+			part := cell + string(char)
+			box, err := geo.Decode(part)
+			if err == nil && box.Distance(s.center) <= radius {
+				within = append(within, part)
+			}
+		}
+	}
+	return within
+}
+
+// readCells adds the entries of cells to s.candidates, in one round trip to each node, and
+// returns those of the cells that are split.
+func (s *geoSource[ID]) readCells(ctx context.Context, cells []string, radius float64, wide bool) ([]string, error) {
+	var unread, split []string
+	for _, cell := range cells {
+		state, wasRead := s.readWhole[cell]
+		switch {
+		case state != geoNotSplit || s.splits.get(cell) == geoSplitAndEmpty:
+			split = append(split, cell)
+		case !wasRead:
+			unread = append(unread, cell)
+		}
+	}
+	if len(unread) == 0 {
+		return split, nil
+	}
+
+	center := wrap180(s.center)
+	circle := &redis.GeoSearchQuery{Longitude: center.Lng, Latitude: center.Lat, Radius: radius, RadiusUnit: "m"}
+	entries := make([]*redis.StringSliceCmd, len(unread))
+	states := make([]*redis.IntCmd, len(unread))
+	err := s.read(ctx, "search", func(ctx context.Context, pipe redis.Pipeliner) {
+		for i, cell := range unread {
+			pointsKey, splitKey := s.pointsKey(cell), s.splitKey(cell)
+			if wide {
+				entries[i] = pipe.ZRange(ctx, pointsKey, 0, -1)
+			} else {
+				entries[i] = pipe.GeoSearch(ctx, pointsKey, circle)
+			}
+			states[i] = pipe.Exists(ctx, splitKey, splitKey, pointsKey) // see geoSplitStateOf
+		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	for i, cell := range cells {
-		state := states[i].Val()
-		if state >= 2 {
-			s.splits.learn(cell, state == 2)
+
+	for i, cell := range unread {
+		state := geoSplitStateOf(states[i].Val())
+		if state != geoNotSplit {
+			s.splits.put(cell, state)
 			split = append(split, cell)
 		}
-		if whole {
-			s.whole[cell] = state >= 2
+		if wide {
+			s.readWhole[cell] = state
 		}
-		if err := s.enqueue(entries[i].Val()); err != nil {
+		if err := s.addCandidates(entries[i].Val()); err != nil {
 			return nil, err
 		}
 	}
 	return split, nil
+}
+
+// geoSplitStateOf reads the reply to EXISTS split split points. EXISTS counts a key as
+// often as it is named, so one atomic command tells which of the two keys exist.
+func geoSplitStateOf(count int64) geoSplitState {
+	switch count {
+	case 2:
+		return geoSplitAndEmpty
+	case 3:
+		return geoSplitWithEntries
+	}
+	return geoNotSplit
+}
+
+func (s *geoSource[ID]) addCandidates(entries []string) error {
+	s.candidates = slices.Grow(s.candidates, len(entries))
+	for _, entry := range entries {
+		record, err := parseGeoRecord(entry)
+		if err != nil {
+			return err
+		}
+		meters := geo.Distance(s.center, record.point())
+		s.candidates = append(s.candidates, geosearch.Candidate{Entry: entry, Meters: meters})
+	}
+	return nil
 }

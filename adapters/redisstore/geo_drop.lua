@@ -5,8 +5,7 @@ local points, ends, grace = KEYS[1], KEYS[2], tonumber(ARGV[1])
 for i = 2, #ARGV do
   local entry = ARGV[i]
   if grace == 0 then
-    redis.call('ZREM', points, entry)
-    redis.call('ZREM', ends, entry)
+    deleteEntry(points, ends, entry)
   elseif redis.call('ZSCORE', points, entry) then
     redis.call('ZADD', ends, 'LT', now + grace, entry) -- LT keeps an earlier end
   end

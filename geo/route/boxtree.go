@@ -76,7 +76,7 @@ func (t *boxTree) appendSubtree(progress *stage, first, end int32) error {
 func partition(entries []boxEntry) int {
 	extent := boxOfPoint(entries[0].doubleMidpoint())
 	for i := range entries {
-		extent = extent.union(boxOfPoint(entries[i].doubleMidpoint()))
+		extent.include(entries[i].doubleMidpoint())
 	}
 	axis := extent.longestAxis()
 	middle := extent.lo.plus(extent.hi).dot(axis) / 2

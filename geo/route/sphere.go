@@ -95,6 +95,12 @@ func (b box) union(c box) box {
 	}
 }
 
+// include grows the box to hold p.
+func (b *box) include(p vector) {
+	b.lo = vector{min(b.lo.x, p.x), min(b.lo.y, p.y), min(b.lo.z, p.z)}
+	b.hi = vector{max(b.hi.x, p.x), max(b.hi.y, p.y), max(b.hi.z, p.z)}
+}
+
 func (b *box) squaredDistance(p vector) float64 {
 	x := distanceToRange(p.x, b.lo.x, b.hi.x)
 	y := distanceToRange(p.y, b.lo.y, b.hi.y)

@@ -1,5 +1,6 @@
--- place adds an entry to a cell, or says why not. Adding it twice changes nothing.
-local function place()
+-- addEntry adds an entry to a cell and returns 'added', or else returns why not.
+-- Adding it twice changes nothing.
+local function addEntry()
   local points, ends, split, listed = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
   local entry, lng, lat = ARGV[1], ARGV[2], ARGV[3]
   local at, ttl, maxAhead = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
@@ -16,13 +17,13 @@ local function place()
   redis.call('GEOADD', points, lng, lat, entry)
   if ttl == 0 then
     redis.call('PERSIST', points)
-    return 'placed'
+    return 'added'
   end
-  -- A cell that no one pings any more goes with its last entry.
+  -- A cell that no one pings any more expires with its last entry.
   redis.call('ZADD', ends, at + ttl, entry)
-  local last = redis.call('ZRANGE', ends, -1, -1, 'WITHSCORES')[2] + 1
+  local lastEnd = redis.call('ZRANGE', ends, -1, -1, 'WITHSCORES')[2]
   sweep(points, ends)
-  redis.call('PEXPIREAT', points, last)
-  redis.call('PEXPIREAT', ends, last)
-  return 'placed'
+  redis.call('PEXPIREAT', points, lastEnd + 1)
+  redis.call('PEXPIREAT', ends, lastEnd + 1)
+  return 'added'
 end

@@ -3,7 +3,16 @@
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 
--- sweep frees some of a cell's expired entries: more than one ping adds.
+-- A cell has two keys. points is the GEO set of its entries. ends is a sorted set
+-- of those entries that are to be deleted, scored by when.
+
+-- deleteEntry reports whether the cell had the entry.
+local function deleteEntry(points, ends, entry)
+  redis.call('ZREM', ends, entry)
+  return redis.call('ZREM', points, entry) == 1
+end
+
+-- sweep deletes some entries whose time is up: more than one ping adds.
 local function sweep(points, ends)
   local expired = redis.call('ZRANGEBYSCORE', ends, '-inf', now - 1, 'LIMIT', 0, 64)
   if #expired > 0 then
