@@ -104,7 +104,7 @@ func (g *Geo[ID]) Get(ctx context.Context, id ID) (geo.Position, error) {
 	if err := cmp.Or(ctx.Err(), idErr); err != nil {
 		return geo.Position{}, err
 	}
-	records, err := g.readRecords(ctx, []string{idText})
+	records, err := g.readRecords(ctx, g.sendAsCall("read a position"), []string{idText})
 	if err != nil {
 		return geo.Position{}, err
 	}
@@ -116,7 +116,7 @@ func (g *Geo[ID]) Get(ctx context.Context, id ID) (geo.Position, error) {
 }
 
 // readRecords returns the record of each id, which is of kind geoAbsent if it has none.
-func (g *Geo[ID]) readRecords(ctx context.Context, ids []string) ([]geoRecord, error) {
+func (g *Geo[ID]) readRecords(ctx context.Context, send geoSender, ids []string) ([]geoRecord, error) {
 	keys := make([]string, len(ids))
 	for i, id := range ids {
 		keys[i] = g.recordKey(id)
@@ -127,7 +127,7 @@ func (g *Geo[ID]) readRecords(ctx context.Context, ids []string) ([]geoRecord, e
 	}
 	groups := slices.Collect(slices.Chunk(keys, keysPerCommand))
 	replies := make([]*redis.SliceCmd, len(groups))
-	err := g.read(ctx, "read positions", func(ctx context.Context, pipe redis.Pipeliner) {
+	err := g.read(ctx, send, func(ctx context.Context, pipe redis.Pipeliner) {
 		for i, group := range groups {
 			replies[i] = pipe.MGet(ctx, group...)
 		}
@@ -155,8 +155,8 @@ func (g *Geo[ID]) readRecords(ctx context.Context, ids []string) ([]geoRecord, e
 // read sends the commands that queue adds to a pipeline. They must be plain reads, which a
 // cluster client can route to replicas. queue may run again, and after an error it may still
 // be running, so the caller must then leave alone whatever it writes.
-func (g *Geo[ID]) read(ctx context.Context, op string, queue func(context.Context, redis.Pipeliner)) error {
-	return g.send(ctx, op, func(ctx context.Context) error {
+func (g *Geo[ID]) read(ctx context.Context, send geoSender, queue func(context.Context, redis.Pipeliner)) error {
+	return send(ctx, func(ctx context.Context) error {
 		pipe := g.reader.Pipeline()
 		queue(ctx, pipe)
 		_, err := pipe.Exec(ctx)
@@ -164,10 +164,20 @@ func (g *Geo[ID]) read(ctx context.Context, op string, queue func(context.Contex
 	})
 }
 
-// send runs commands as a [call], and again while their slot is moving.
-func (g *Geo[ID]) send(ctx context.Context, op string, commands func(context.Context) error) error {
-	_, err := call(ctx, g.store, op, func(ctx context.Context) (struct{}, error) {
-		return struct{}{}, retryResharding(ctx, func() error { return commands(ctx) })
-	})
-	return err
+// A geoSender runs commands, and runs them again while their slot is moving.
+type geoSender func(ctx context.Context, commands func(context.Context) error) error
+
+// sendDirectly is the geoSender for use inside a [call].
+func sendDirectly(ctx context.Context, commands func(context.Context) error) error {
+	return retryResharding(ctx, func() error { return commands(ctx) })
+}
+
+// sendAsCall returns a geoSender that makes a [call] each time.
+func (g *Geo[ID]) sendAsCall(op string) geoSender {
+	return func(ctx context.Context, commands func(context.Context) error) error {
+		_, err := call(ctx, g.store, op, func(ctx context.Context) (struct{}, error) {
+			return struct{}{}, sendDirectly(ctx, commands)
+		})
+		return err
+	}
 }

@@ -72,7 +72,7 @@ func (s *geoSource[ID]) regionsWithin(ctx context.Context, radius float64, wide 
 
 func (s *geoSource[ID]) readOccupiedRegions(ctx context.Context) error {
 	var list *redis.StringSliceCmd
-	err := s.read(ctx, "search", func(ctx context.Context, pipe redis.Pipeliner) {
+	err := s.read(ctx, s.send, func(ctx context.Context, pipe redis.Pipeliner) {
 		list = pipe.ZRange(ctx, s.regionsKey(), 0, -1)
 	})
 	if err != nil {
@@ -125,7 +125,7 @@ func (s *geoSource[ID]) readCells(ctx context.Context, cells []string, radius fl
 	circle := &redis.GeoSearchQuery{Longitude: center.Lng, Latitude: center.Lat, Radius: radius, RadiusUnit: "m"}
 	entries := make([]*redis.StringSliceCmd, len(unread))
 	states := make([]*redis.IntCmd, len(unread))
-	err := s.read(ctx, "search", func(ctx context.Context, pipe redis.Pipeliner) {
+	err := s.read(ctx, s.send, func(ctx context.Context, pipe redis.Pipeliner) {
 		for i, cell := range unread {
 			pointsKey, splitKey := s.pointsKey(cell), s.splitKey(cell)
 			if wide {

@@ -25,7 +25,7 @@ func (g *Geo[ID]) Search(ctx context.Context, dst []geo.Hit[ID], q geo.Query[ID]
 		readWhole: map[string]geoSplitState{},
 		outdated:  map[string][]string{},
 	}
-	hits, err := g.searcher.Search(ctx, src, dst, q)
+	hits, err := src.search(ctx, q)
 	if err != nil {
 		return dst, err
 	}
@@ -34,13 +34,14 @@ func (g *Geo[ID]) Search(ctx context.Context, dst []geo.Hit[ID], q geo.Query[ID]
 			g.dropEntries(ctx, cell, g.store.timeout, entries...)
 		}
 	}
-	return hits, nil
+	return append(dst, hits...), nil
 }
 
 // A geoSource is the index as one search sees it. It implements [geosearch.Source], with
 // Candidates in geo_circle.go.
 type geoSource[ID GeoID] struct {
 	*Geo[ID]
+	send       geoSender
 	center     geo.Point
 	candidates []geosearch.Candidate
 
@@ -50,6 +51,18 @@ type geoSource[ID GeoID] struct {
 
 	// The cells to sweep when the search is done, each with any entries to drop.
 	outdated map[string][]string
+}
+
+// search runs the query. Every [call] starts a goroutine, so the whole search is one call.
+// A filter must run on the caller's goroutine, though, and then each round trip is a call.
+func (s *geoSource[ID]) search(ctx context.Context, q geo.Query[ID]) ([]geo.Hit[ID], error) {
+	run := func(ctx context.Context) ([]geo.Hit[ID], error) { return s.searcher.Search(ctx, s, q) }
+	if q.Filter != nil {
+		s.send = s.sendAsCall("search")
+		return run(ctx)
+	}
+	s.send = sendDirectly
+	return call(ctx, s.store, "search", run)
 }
 
 // IDOf parses the id that ends an entry.
@@ -63,7 +76,7 @@ func (s *geoSource[ID]) Verify(ctx context.Context, batch []geosearch.Candidate)
 	for i, c := range batch {
 		ids[i] = c.Entry[geoRecordSize:]
 	}
-	records, err := s.readRecords(ctx, ids)
+	records, err := s.readRecords(ctx, s.send, ids)
 	if err != nil {
 		return nil, err
 	}

@@ -33,6 +33,7 @@ func (g *Geo[ID]) Split(ctx context.Context, cell string) error {
 			errGeoInvalid, cell, GeoRegionChars, MaxGeoCellChars-1)
 	}
 	cell = strings.ToLower(cell)
+	send := g.sendAsCall("split " + cell)
 	markSplit := func(ctx context.Context) error {
 		for chars := GeoRegionChars; chars <= len(cell); chars++ {
 			if err := g.store.client.Set(ctx, g.splitKey(cell[:chars]), 1, 0).Err(); err != nil {
@@ -41,7 +42,7 @@ func (g *Geo[ID]) Split(ctx context.Context, cell string) error {
 		}
 		return nil
 	}
-	return g.send(ctx, "split "+cell, markSplit)
+	return send(ctx, markSplit)
 }
 
 type geoSplitState int

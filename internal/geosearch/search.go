@@ -42,17 +42,15 @@ type Source[ID comparable] interface {
 // value is ready to use, and it is safe for concurrent use.
 type Searcher[ID comparable] struct{ radii radiusCache }
 
-// Search appends the answer to a valid query to dst, nearest first. After an error it
-// returns dst as it came.
-func (sr *Searcher[ID]) Search(
-	ctx context.Context, src Source[ID], dst []geo.Hit[ID], q geo.Query[ID],
-) ([]geo.Hit[ID], error) {
+// Search returns the answer to a valid query, nearest first.
+func (sr *Searcher[ID]) Search(ctx context.Context, src Source[ID], q geo.Query[ID]) ([]geo.Hit[ID], error) {
+	usualHits := min(q.K, nearest.SmallK)
 	s := search[ID]{
 		source:  src,
 		filter:  q.Filter,
-		best:    nearest.New(dst, q.K, q.Meters),
-		handled: make(map[string]bool, min(q.K, nearest.SmallK)),
-		added:   make(map[ID]bool, min(q.K, nearest.SmallK)),
+		best:    nearest.New(make([]geo.Hit[ID], 0, usualHits), q.K, q.Meters),
+		handled: make(map[string]bool, usualHits),
+		added:   make(map[ID]bool, usualHits),
 	}
 	area := areaOf(q.Center, q.Filter != nil)
 	maxRadius := min(q.Meters, 4*geo.EarthRadius) // no distance is over π radii
@@ -60,13 +58,13 @@ func (sr *Searcher[ID]) Search(
 	for {
 		candidates, err := s.newCandidates(ctx, radius)
 		if err != nil {
-			return dst, err
+			return nil, err
 		}
 		// Verifying is a round trip, so it waits until there may be enough hits.
 		found := s.best.Len() + len(candidates)
 		if found >= q.K || radius == maxRadius {
 			if err := s.verify(ctx, candidates); err != nil {
-				return dst, err
+				return nil, err
 			}
 			found = s.best.Len()
 		}

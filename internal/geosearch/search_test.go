@@ -71,7 +71,7 @@ func TestAgreesWithScanDespiteStaleEntries(t *testing.T) {
 		if step%2 == 0 {
 			q.Filter = func(id uint64) bool { return id%3 == 0 }
 		}
-		hits, err := searcher.Search(t.Context(), ix, nil, q)
+		hits, err := searcher.Search(t.Context(), ix, q)
 		require.NoError(t, err)
 		require.NoError(t, ix.truth.Check(q, hits))
 	}
