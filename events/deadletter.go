@@ -13,7 +13,7 @@ const (
 
 	deadSuffix = ".dead"
 	// deadLetterBytes is room for what a dead letter adds to the original data.
-	deadLetterBytes = 16 << 10
+	deadLetterBytes = 32 << 10
 )
 
 // DeadTopic returns the topic that takes the dead letters of topic.
@@ -27,6 +27,8 @@ type DeadLetter struct {
 	Group   string `json:"group"`
 	// Error is the handler's error, cut to 1,000 characters.
 	Error string `json:"error"`
+	// Stack is the start of the handler's stack trace, if it panicked.
+	Stack string `json:"stack,omitempty"`
 	// ID, Type and Data are the original's.
 	ID   string          `json:"id"`
 	Type string          `json:"type"`
@@ -34,10 +36,22 @@ type DeadLetter struct {
 }
 
 func newDeadLetter(group string, e Event, cause error) Event {
-	letter := DeadLetter{Version: 1, Group: group, Error: fmt.Sprintf("%.1000v", cause), ID: e.ID, Type: e.Type, Data: e.Data}
+	letter := DeadLetter{
+		Version: 1,
+		Group:   group,
+		Error:   fmt.Sprintf("%.1000v", cause),
+		Stack:   fmt.Sprintf("%.8000s", stackOf(cause)),
+		ID:      e.ID,
+		Type:    e.Type,
+		Data:    e.Data,
+	}
 	dead := Event{
 		ID:    fmt.Sprintf("%.16x", sha256.Sum256([]byte(group+":"+e.ID))),
-		Topic: DeadTopic(e.Topic), Key: e.Key, Type: TypeDeadLetter, Time: e.Time, Data: letter.marshal(),
+		Topic: DeadTopic(e.Topic),
+		Key:   e.Key,
+		Type:  TypeDeadLetter,
+		Time:  e.Time,
+		Data:  letter.marshal(),
 	}
 	if dead.Validate() != nil {
 		// Data at the very limit of size or nesting cannot be wrapped again.

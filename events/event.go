@@ -31,10 +31,13 @@ var (
 	ErrPermanent = errors.New("events: event can never be handled")
 	// ErrNoSubscriber reports that [Deliverer.Deliver] found no group to handle an event.
 	ErrNoSubscriber = errors.New("events: the topic has no subscriber")
-	// ErrFull reports that a log has no room for a handler's new event.
+	// ErrFull reports that a log has no room for a handler's new event. See [MaxOverflowBytes].
 	ErrFull = errors.New("events: log is full")
 	// ErrClosed reports a [MemoryLog] whose Run has ended.
 	ErrClosed = errors.New("events: log has stopped")
+	// ErrNotDrained reports that a Run ended before its events were handled. The
+	// message says how many are left.
+	ErrNotDrained = errors.New("events: stopped with events left")
 )
 
 // An Event is one fact in a log.

@@ -19,9 +19,8 @@ type Publisher interface {
 // called concurrently for different keys. It must not change Data.
 //
 // After an error the same event is offered again with backoff, for as long as
-// it takes, and later events of its key wait; those of other keys may too. An
-// error that wraps [ErrPermanent], or a panic, moves the event to its [DeadTopic]
-// instead.
+// it takes, and later events of its key wait. An error that wraps [ErrPermanent],
+// or a panic, moves the event to its [DeadTopic] instead.
 type Handler func(ctx context.Context, e Event) error
 
 // A Log is an ordered, at-least-once event log.
@@ -37,18 +36,36 @@ type Log interface {
 	// process. Order, retries and dead letters are as for a group, whose name
 	// here is "watch-" and a number. Call it before Run.
 	Watch(topic string, since time.Time, h Handler) error
-	// Run delivers events until ctx ends, then waits for the handlers and
-	// returns nil. Call it once.
+	// Run delivers events until ctx ends, and then waits for the handlers. If that
+	// loses events, its error wraps [ErrNotDrained]. Call it once.
 	Run(ctx context.Context) error
 }
 
-// A Deliverer is a log that keeps nothing through a crash, and so lets a caller
-// that does, such as an outbox's relay, wait until an event is done with.
+// A Deliverer is a log that keeps nothing through a crash. It lets a caller that
+// does, such as an outbox's relay, keep each event until it has been handled.
+//
+// Both methods wait for Run to start. Their dead letters go to deadLetters, which
+// should be as durable as the caller: its own outbox, say.
 type Deliverer interface {
-	// Deliver publishes e, and returns nil once every group has handled it or
-	// moved it to deadLetters, which should be as durable as the caller: its own
-	// outbox, say. It waits for Run to start and for as long as a handler retries.
-	// It returns [ErrNoSubscriber] if no group takes e's topic. After any other
-	// error e may still be handled.
+	// Deliver publishes e, and returns nil once every group in this process has
+	// handled it or made it a dead letter. It waits for as long as a handler is
+	// retried. It returns [ErrNoSubscriber] if no group takes e's topic. After any
+	// other error e may still be handled.
 	Deliver(ctx context.Context, e Event, deadLetters Publisher) error
+	// Consumers lists the groups and watches, for a caller that shares its events
+	// with other processes and so tracks each group apart. The slice is the caller's.
+	Consumers(ctx context.Context) ([]Consumer, error)
+}
+
+// A Consumer is one group or watch of a [Deliverer].
+type Consumer struct {
+	Subscription
+	// Watch is true if it came from [Log.Watch], and so belongs to this process alone.
+	Watch bool
+	// Concurrency is how many keys it handles at once.
+	Concurrency int
+	// Try offers e to the handler once, after any earlier events of its key. It
+	// returns nil if e was handled or made a dead letter. Retrying is up to the
+	// caller, and is useless after [ErrClosed].
+	Try func(ctx context.Context, e Event, deadLetters Publisher) error
 }

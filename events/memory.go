@@ -3,12 +3,15 @@ package events
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/gathuni/gathuni/internal/background"
 )
 
 const (
@@ -23,7 +26,8 @@ const (
 type MemoryLogOptions struct {
 	// MaxBytes is how far a group may fall behind before publishers wait. The
 	// default is 32 MiB. A handler's own Publish does not wait, since it would be
-	// waiting for itself: it may fill twice this, and then gets [ErrFull].
+	// waiting for itself. It may fill twice this, and its further events wait in a
+	// temporary file.
 	MaxBytes int
 	// Concurrency is how many keys a group handles at once. The default is 16.
 	Concurrency int
@@ -36,20 +40,22 @@ type MemoryLogOptions struct {
 // Events published before Run wait for it. From then on, an event that no group
 // subscribes to is dropped.
 type MemoryLog struct {
-	maxBytes, concurrency int
-	subs                  Subscriptions
-	workers               sync.WaitGroup
-	watches               atomic.Int64
+	maxBytes    int
+	concurrency int
+	logger      *slog.Logger
+	subs        Subscriptions
+	watches     atomic.Int64
+	stopped     chan struct{}     // closed when Run has stopped the handlers
+	changed     background.Signal // tells waitUntil to look again
 
-	mu         sync.Mutex
-	topics     map[string][]*queue
-	early      []Event // published before Run
-	earlyBytes int
-	running    context.Context // the handlers' context; nil before Run
-	busy       int             // workers of all groups
-	changed    chan struct{}   // closed when a waiter should look again; nil with none
-	stopped    chan struct{}
-	dead       []Event
+	mu          sync.Mutex
+	groups      []*group
+	topics      map[string][]*group
+	started     bool
+	closed      bool
+	early       []Event // published before Run
+	earlyBytes  int
+	deadLetters []Event
 }
 
 var _ interface {
@@ -69,30 +75,36 @@ func NewMemoryLog(opts *MemoryLogOptions) (*MemoryLog, error) {
 	return &MemoryLog{
 		maxBytes:    cmp.Or(o.MaxBytes, 32<<20),
 		concurrency: cmp.Or(o.Concurrency, 16),
+		logger:      cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
 		subs:        Subscriptions{Logger: o.Logger},
-		topics:      map[string][]*queue{},
+		topics:      map[string][]*group{},
 		stopped:     make(chan struct{}),
 	}, nil
 }
 
 // Subscribe implements [Log].
-func (m *MemoryLog) Subscribe(topic, group string, h Handler) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.running != nil {
-		return fmt.Errorf("%w: Subscribe after Run", ErrInvalid)
-	}
-	sub := Subscription{Topic: topic, Group: group}
-	if err := m.subs.Add(sub, h); err != nil {
-		return err
-	}
-	m.topics[topic] = append(m.topics[topic], &queue{sub: sub, lines: map[string][]item{}})
-	return nil
+func (m *MemoryLog) Subscribe(topic, name string, h Handler) error {
+	return m.add(&group{log: m, sub: Subscription{Topic: topic, Group: name}}, h)
 }
 
 // Watch implements [Log]. In one process that is a group like any other.
 func (m *MemoryLog) Watch(topic string, _ time.Time, h Handler) error {
-	return m.Subscribe(topic, fmt.Sprint("watch-", m.watches.Add(1)), h)
+	name := fmt.Sprint("watch-", m.watches.Add(1))
+	return m.add(&group{log: m, sub: Subscription{Topic: topic, Group: name}, watch: true}, h)
+}
+
+func (m *MemoryLog) add(g *group, h Handler) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.started {
+		return fmt.Errorf("%w: Subscribe after Run", ErrInvalid)
+	}
+	if err := m.subs.Add(g.sub, h); err != nil {
+		return err
+	}
+	m.groups = append(m.groups, g)
+	m.topics[g.sub.Topic] = append(m.topics[g.sub.Topic], g)
+	return nil
 }
 
 // Publish implements [Publisher]. It returns once the events are queued, and
@@ -103,97 +115,122 @@ func (m *MemoryLog) Publish(ctx context.Context, events ...Event) error {
 			return err
 		}
 	}
+	fromHandler := ctx.Value(inHandler{m}) != nil
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, e := range events {
-		if err := m.waitForRoom(ctx, e.Topic); err != nil {
+		if err := m.waitUntil(ctx, func() bool { return fromHandler || m.hasRoom(e.Topic) }); err != nil {
 			return err
 		}
-		if m.running == nil {
-			m.early, m.earlyBytes = append(m.early, own(e)), m.earlyBytes+size(e)
-		} else {
-			m.enqueue(item{event: own(e), deadLetters: m})
+		if err := m.enqueue(normalized(e)); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// Deliver implements [Deliverer]. With nil deadLetters, they stay in this log.
-func (m *MemoryLog) Deliver(ctx context.Context, e Event, deadLetters Publisher) error {
-	if err := e.Validate(); err != nil {
+// normalized returns e as any log would give it back, sharing no bytes with the caller.
+func normalized(e Event) Event {
+	e.Data = slices.Clone(e.Data)
+	e.Time = e.Time.UTC().Truncate(time.Microsecond)
+	return e
+}
+
+// hasRoom reports whether every group of topic can take one more event. It needs m.mu held.
+func (m *MemoryLog) hasRoom(topic string) bool {
+	return m.earlyBytes < m.maxBytes && !slices.ContainsFunc(m.topics[topic], (*group).full)
+}
+
+// enqueue gives an event to each group of its topic. It needs m.mu held.
+func (m *MemoryLog) enqueue(e Event) error {
+	if !m.started {
+		m.early = append(m.early, e)
+		m.earlyBytes += size(e)
+		return nil
+	}
+	groups := m.topics[e.Topic]
+	if len(groups) == 0 && e.Type == TypeDeadLetter {
+		m.deadLetters = append(m.deadLetters, e)
+		if len(m.deadLetters) > keptDeadLetters {
+			m.deadLetters = m.deadLetters[1:]
+		}
+	}
+	for _, g := range groups {
+		if err := g.publish(e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// waitUntil returns once ready is true, ctx ends or the log closes. It needs m.mu
+// held, and lets go of it while it waits.
+func (m *MemoryLog) waitUntil(ctx context.Context, ready func() bool) error {
+	for {
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case m.closed:
+			return ErrClosed
+		case ready():
+			return nil
+		}
+		changed := m.changed.Next()
+		m.mu.Unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+		m.mu.Lock()
+	}
+}
+
+// Run implements [Log]. When ctx ends it goes on for up to five seconds, until the
+// queues are empty. Published events that are left then are lost, and its error,
+// which wraps [ErrNotDrained], counts them for each group.
+func (m *MemoryLog) Run(ctx context.Context) error {
+	draining, cancel := background.WithGrace(ctx, drainTimeout)
+	defer cancel()
+	if err := m.start(context.WithValue(draining, inHandler{m}, true)); err != nil {
 		return err
 	}
-	if deadLetters == nil {
-		deadLetters = m
+	<-ctx.Done()
+
+	m.mu.Lock()
+	_ = m.waitUntil(draining, func() bool { return !slices.ContainsFunc(m.groups, (*group).busy) })
+	m.closed = true
+	m.mu.Unlock()
+	m.changed.Notify()
+	cancel()
+
+	var err error
+	for _, g := range m.groups {
+		err = errors.Join(err, g.stop())
 	}
-	done, err := m.enqueueWatched(ctx, item{event: own(e), deadLetters: deadLetters})
-	for range cap(done) {
-		select {
-		case <-done:
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-m.stopped:
-			return ErrClosed
-		}
+	close(m.stopped)
+	if err != nil {
+		m.logger.ErrorContext(ctx, "events: the log stopped before it was empty", "error", err)
 	}
 	return err
 }
 
-// enqueueWatched returns a channel whose capacity is the number of groups that
-// will report on it.
-func (m *MemoryLog) enqueueWatched(ctx context.Context, it item) (<-chan struct{}, error) {
+// start lets the groups work, with ctx as the context of their handlers.
+func (m *MemoryLog) start(ctx context.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if err := m.waitUntil(ctx, func() bool { return m.running != nil }); err != nil {
-		return nil, err
-	}
-	topic := it.event.Topic
-	if len(m.topics[topic]) == 0 {
-		return nil, fmt.Errorf("%w: %s", ErrNoSubscriber, topic)
-	}
-	if err := m.waitForRoom(ctx, topic); err != nil {
-		return nil, err
-	}
-	done := make(chan struct{}, len(m.topics[topic]))
-	it.done = done
-	m.enqueue(it)
-	return done, nil
-}
-
-// own returns e as any log would give it back, sharing no bytes with the caller.
-func own(e Event) Event {
-	e.Data, e.Time = slices.Clone(e.Data), e.Time.UTC().Truncate(time.Microsecond)
-	return e
-}
-
-// Run implements [Log]. When ctx ends it goes on for up to five seconds, until
-// the queues are empty.
-func (m *MemoryLog) Run(ctx context.Context) error {
-	running, stop := context.WithCancel(context.WithValue(context.WithoutCancel(ctx), inHandler{m}, true))
-	defer stop()
-	m.mu.Lock()
-	if m.running != nil {
-		m.mu.Unlock()
+	if m.started {
 		return fmt.Errorf("%w: Run was already called", ErrInvalid)
 	}
-	m.running = running
-	for _, e := range m.early {
-		m.enqueue(item{event: e, deadLetters: m})
+	m.started = true
+	for _, g := range m.groups {
+		g.start(ctx)
 	}
-	m.early, m.earlyBytes = nil, 0
-	m.wake()
-	m.mu.Unlock()
-
-	<-ctx.Done()
-	drain, cancel := context.WithTimeout(running, drainTimeout)
-	defer cancel()
-	m.mu.Lock()
-	_ = m.waitUntil(drain, func() bool { return m.busy == 0 })
-	stop()
-	close(m.stopped)
-	m.wake()
-	m.mu.Unlock()
-	m.workers.Wait()
+	for _, e := range m.early {
+		_ = m.enqueue(e) // only an overflow can fail, and these fit in memory
+	}
+	m.early = nil
+	m.earlyBytes = 0
+	m.changed.Notify()
 	return nil
 }
 
@@ -204,5 +241,5 @@ func (m *MemoryLog) Stats() Stats { return m.subs.Stats() }
 func (m *MemoryLog) DeadLetters() []Event {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return slices.Clone(m.dead)
+	return slices.Clone(m.deadLetters)
 }

@@ -28,6 +28,7 @@ func EventLog(t *testing.T, open func(t *testing.T) events.Log) {
 		{"EveryGroupGetsEachKeyInOrder", logOrder},
 		{"EveryWatchGetsEachEventSinceItsStart", logWatch},
 		{"AFailureIsRetriedBeforeTheNextEvent", logRetry},
+		{"FailingKeysHoldUpNoOther", logFailingKeys},
 		{"APoisonEventBecomesADeadLetter", logDeadLetter},
 		{"BadCallsAreRefused", logRefusals},
 	} {
@@ -158,6 +159,30 @@ func logRetry(t *testing.T, log events.Log) {
 	assert.Equal(t, []string{"k-1", "k-1", "k-1", "k-1", "k-2"}, ids)
 }
 
+func logFailingKeys(t *testing.T, log events.Log) {
+	const failing, healthy = 500, 100
+	var box eventBox
+	var recovered atomic.Bool
+	require.NoError(t, log.Subscribe("t", "g", func(ctx context.Context, e events.Event) error {
+		if strings.HasPrefix(e.Key, "failing") && !recovered.Load() {
+			return errors.New("the database is down")
+		}
+		return box.handle(ctx, e)
+	}))
+	runLog(t, log)
+	var list []events.Event
+	for i := range failing {
+		list = append(list, logEvent(fmt.Sprint("failing", i), 1))
+	}
+	for i := range healthy {
+		list = append(list, logEvent(fmt.Sprint("healthy", i), 1))
+	}
+	require.NoError(t, log.Publish(t.Context(), list...))
+	assert.Len(t, box.await(t, healthy), healthy)
+	recovered.Store(true)
+	assert.Len(t, box.await(t, failing+healthy), failing+healthy)
+}
+
 func logDeadLetter(t *testing.T, log events.Log) {
 	var handled, dead eventBox
 	require.NoError(t, log.Subscribe(events.DeadTopic("t"), "operator", dead.handle))
@@ -182,6 +207,7 @@ func logDeadLetter(t *testing.T, log events.Log) {
 		require.NoError(t, err)
 		assert.Equal(t, []string{"k", "g", fmt.Sprint("k-", i+1)}, []string{e.Key, letter.Group, letter.ID})
 		assert.Contains(t, letter.Error, []string{"cannot unmarshal", "panicked: two"}[i])
+		assert.Equal(t, i == 1, strings.Contains(letter.Stack, "logDeadLetter"), "a panic keeps its stack")
 		assert.Len(t, letter.Data, []int{events.MaxDataBytes, 1}[i])
 	}
 }
