@@ -25,7 +25,7 @@ func TestInstancesMigrateAtOnceAndOnlyWhatTheyUse(t *testing.T) {
 		}
 		wg.Wait()
 		store := b.connect(t, dsn)
-		require.Equal(t, 2, rowCount(t, store, "gathuni_migrations"))
+		require.Equal(t, 2, rowCount(t, store, "gathuni_migrations WHERE version = 1"))
 		_, err := store.DB().Exec(`SELECT * FROM gathuni_handled`)
 		require.Error(t, err)
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -20,14 +21,16 @@ const (
 	MaxOutboxEvents = 10_000
 	// MaxOutboxBytes limits their Data, all together.
 	MaxOutboxBytes = 32 << 20
-	// MaxOutboxKeys limits the different keys in one [Outbox.Add], since each
-	// takes a place in Postgres's shared table of locks.
+	// MaxOutboxKeys limits the different keys in one [Outbox.Add], which locks each.
 	MaxOutboxKeys = 1000
 )
 
 // An Outbox holds events in the database until a [Relay] has published them, so
 // that a change and its event commit together. It is safe for concurrent use.
-type Outbox struct{ s *Store }
+type Outbox struct {
+	s          *Store
+	tripEvents atomic.Int64 // how many it has added
+}
 
 var _ events.Publisher = (*Outbox)(nil)
 
@@ -36,7 +39,7 @@ func (s *Store) Outbox(ctx context.Context) (*Outbox, error) {
 	if err := s.migrate(ctx, "outbox"); err != nil {
 		return nil, err
 	}
-	return &Outbox{s}, nil
+	return &Outbox{s: s}, nil
 }
 
 // Add queues events in tx. They are published if, and only if, tx commits.
@@ -53,7 +56,9 @@ func (o *Outbox) Add(ctx context.Context, tx *sql.Tx, batch ...events.Event) err
 
 // AddWith is [Outbox.Add] for a transaction from outside database/sql. It takes
 // the method that runs a statement, such as the Exec of a pgx.Tx.
-func AddWith[R any](ctx context.Context, o *Outbox, exec func(context.Context, string, ...any) (R, error), batch ...events.Event) error {
+func AddWith[R any](
+	ctx context.Context, o *Outbox, exec func(context.Context, string, ...any) (R, error), batch ...events.Event,
+) error {
 	if o == nil || exec == nil {
 		return fmt.Errorf("%w: the outbox or the exec function is nil", ErrInvalid)
 	}
@@ -61,22 +66,23 @@ func AddWith[R any](ctx context.Context, o *Outbox, exec func(context.Context, s
 	if err != nil || len(batch) == 0 {
 		return err
 	}
-	d, locks := o.s.dialect, keyLocks(batch)
-	if len(locks) > MaxOutboxKeys {
-		return fmt.Errorf("%w: %d keys in one call, and the limit is %d", ErrInvalid, len(locks), MaxOutboxKeys)
+	hashes := keyHashes(batch)
+	if len(hashes) > MaxOutboxKeys {
+		return fmt.Errorf("%w: %d keys in one call, and the limit is %d", ErrInvalid, len(hashes), MaxOutboxKeys)
 	}
-	if d == Postgres {
-		if _, err := exec(ctx, `SELECT pg_advisory_xact_lock(value) FROM `+d.intRows("$1")+` AS k`, d.ints(locks)); err != nil {
+	if d := o.s.dialect; d == Postgres { // a SQLite transaction has the whole database
+		lock := `INSERT INTO gathuni_outbox_key_locks SELECT value FROM ` + d.intRows("$1") + ` AS k`
+		if _, err := exec(ctx, o.s.rewrite(lock), d.ints(hashes)); err != nil {
 			return wrap("lock the events' keys", err)
 		}
 	}
-	if _, err := exec(ctx, o.insertSQL(), rows); err != nil {
+	if _, err := exec(ctx, o.s.rewrite(o.insertSQL()), rows); err != nil {
 		return wrap("add events", err)
 	}
 	// Store.Tx wakes the relays when it commits. The commit of any other
 	// transaction cannot be seen from here, so tell them to look often for a while.
 	o.s.added.Add(1)
-	o.s.wake.notify()
+	o.s.wake.Notify()
 	return nil
 }
 
@@ -91,31 +97,25 @@ func (o *Outbox) Publish(ctx context.Context, batch ...events.Event) error {
 	if err != nil {
 		return err
 	}
-	defer o.s.wake.notify()
+	defer o.s.wake.Notify()
 	_, err = o.s.exec(ctx, o.insertSQL(), rows)
 	return wrap("publish", err)
 }
 
-// addLocked is Add inside [Store.Tx], for a caller whose row lock orders e's key.
-func (o *Outbox) addLocked(ctx context.Context, tx *sql.Tx, e events.Event) error {
-	rows, err := encodeEvents([]events.Event{e})
-	if err != nil {
-		return err
-	}
-	o.s.added.Add(1)
-	_, err = tx.ExecContext(ctx, o.insertSQL(), rows)
-	return wrap("add an event", err)
-}
-
-// Pending counts the waiting events of each topic. It reads every one.
+// Pending counts the events of each topic that are still in the outbox. It reads every one.
 func (o *Outbox) Pending(ctx context.Context) (map[string]int64, error) {
-	pending := map[string]int64{}
-	_, err := queryAll(ctx, o.s.db, func(rows *sql.Rows) (topic string, err error) {
-		var n int64
-		err = rows.Scan(&topic, &n)
-		pending[topic] = n
-		return topic, err
+	type topicCount struct {
+		topic string
+		n     int64
+	}
+	counts, err := queryAll(ctx, o.s.db, func(rows *sql.Rows) (c topicCount, err error) {
+		err = rows.Scan(&c.topic, &c.n)
+		return c, err
 	}, `SELECT topic, count(*) FROM gathuni_outbox GROUP BY topic`)
+	pending := map[string]int64{}
+	for _, c := range counts {
+		pending[c.topic] = c.n
+	}
 	return pending, wrap("count pending events", err)
 }
 
@@ -130,11 +130,13 @@ func (o *Outbox) insertSQL() string {
 // a string, so the database never parses or rewrites it.
 func encodeEvents(batch []events.Event) (string, error) {
 	if len(batch) > MaxOutboxEvents {
-		return "", fmt.Errorf("%w: %d events in one call, and the limit is %d: %w", ErrInvalid, len(batch), MaxOutboxEvents, events.ErrInvalid)
+		return "", fmt.Errorf("%w: %d events in one call, and the limit is %d: %w",
+			ErrInvalid, len(batch), MaxOutboxEvents, events.ErrInvalid)
 	}
 	size := 0
 	for _, e := range batch {
-		if size += len(e.Data); size > MaxOutboxBytes {
+		size += len(e.Data)
+		if size > MaxOutboxBytes {
 			return "", fmt.Errorf("%w: over %d bytes of data in one call: %w", ErrInvalid, MaxOutboxBytes, events.ErrInvalid)
 		}
 	}
@@ -152,7 +154,8 @@ func encodeEvents(batch []events.Event) (string, error) {
 		if i > 0 {
 			list.WriteByte(',')
 		}
-		if err := rows.Encode([6]string{e.Topic, e.Key, e.ID, e.Type, strconv.FormatInt(e.Time.UnixMicro(), 10), string(e.Data)}); err != nil {
+		micros := strconv.FormatInt(e.Time.UnixMicro(), 10)
+		if err := rows.Encode([6]string{e.Topic, e.Key, e.ID, e.Type, micros, string(e.Data)}); err != nil {
 			return "", err
 		}
 	}
@@ -160,13 +163,13 @@ func encodeEvents(batch []events.Event) (string, error) {
 	return list.String(), nil
 }
 
-// keyLocks returns the batch's advisory locks, sorted so that two calls cannot
-// deadlock each other.
-func keyLocks(batch []events.Event) []int64 {
-	locks := make([]int64, len(batch))
+// keyHashes returns a hash of each topic and key. They are sorted, so that two calls
+// that lock them cannot deadlock.
+func keyHashes(batch []events.Event) []int64 {
+	hashes := make([]int64, len(batch))
 	for i, e := range batch {
-		locks[i] = int64(xxhash.Sum64String(e.Topic + " " + e.Key))
+		hashes[i] = int64(xxhash.Sum64String(e.Topic + " " + e.Key))
 	}
-	slices.Sort(locks)
-	return slices.Compact(locks)
+	slices.Sort(hashes)
+	return slices.Compact(hashes)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/gathuni/gathuni/adapters/sqlstore"
 	"github.com/gathuni/gathuni/events"
+	"github.com/gathuni/gathuni/tripfsm"
 )
 
 var errRefused = errors.New("refused")
@@ -88,6 +90,65 @@ func TestAnEventThatCommitsLateIsNotSkipped(t *testing.T) {
 		require.NoError(t, slow.Commit())
 		awaitEmpty(t, outbox)
 		require.Equal(t, []int{1}, log.numbers("slow"))
+	})
+}
+
+func TestAddTakesAFixedNumberOfServerLocks(t *testing.T) {
+	t.Run("Postgres", func(t *testing.T) {
+		store, ctx := backend{sqlstore.Postgres}.open(t), t.Context()
+		store.DB().SetMaxOpenConns(0)
+		outbox := sure(store.Outbox(ctx))
+		var open []*sql.Tx
+		for i := range 13 {
+			batch := make([]events.Event, sqlstore.MaxOutboxKeys)
+			for n := range batch {
+				batch[n] = numbered("t", fmt.Sprint(i, "-", n), n)
+			}
+			// The strictest level, at which writers of different keys must still not conflict.
+			tx := sure(store.DB().BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelSerializable}))
+			open = append(open, tx)
+			require.NoError(t, outbox.Add(ctx, tx, batch...))
+			require.NoError(t, outbox.Add(ctx, tx, batch[0]), "a transaction does not wait for itself")
+			var locks int
+			require.NoError(t, tx.QueryRow(`SELECT count(*) FROM pg_locks WHERE pid = pg_backend_pid()`).Scan(&locks))
+			require.Less(t, locks, 20)
+		}
+		for _, tx := range open {
+			require.NoError(t, tx.Commit())
+		}
+		require.Zero(t, rowCount(t, store, "gathuni_outbox_key_locks"))
+	})
+}
+
+func TestTripEventsThatNobodyWantsArePruned(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		store, ctx := b.open(t), t.Context()
+		outbox, trips := sure(store.Outbox(ctx)), int64(0)
+		request := func() int64 {
+			trips++
+			sure(machineOn(t, store).Request(ctx, tripfsm.Request{TripID: trips, RiderID: trips}))
+			return sure(outbox.Pending(ctx))[tripfsm.Topic]
+		}
+		passAYear := func(table, column string) {
+			sure(store.DB().Exec(`UPDATE `+table+` SET `+column+` = `+column+` - $1`, (365 * 24 * time.Hour).Microseconds()))
+		}
+		request()
+		require.NoError(t, outbox.Publish(ctx, numbered("mine", "k", 1)))
+		passAYear("gathuni_outbox", "time_us")
+		require.EqualValues(t, 2, request(), "just after an upgrade, a relay may be about to record its groups")
+
+		passAYear("gathuni_outbox_since", "since_us")
+		require.NoError(t, outbox.AddGroup(ctx, tripfsm.Topic, "payment"))
+		require.EqualValues(t, 3, request(), "a group wants them")
+		require.Zero(t, sure(outbox.Prune(ctx, tripfsm.Topic, 0)))
+
+		require.NoError(t, outbox.RetireGroup(ctx, tripfsm.Topic, "payment"))
+		require.EqualValues(t, 3, request(), "the old one has gone")
+
+		require.Zero(t, sure(outbox.Prune(ctx, "mine", 2*365*24*time.Hour)))
+		require.EqualValues(t, 1, sure(outbox.Prune(ctx, "mine", time.Hour)), "a user's events go only on request")
+		_, err := outbox.Prune(ctx, "mine", -1)
+		require.ErrorIs(t, err, sqlstore.ErrInvalid)
 	})
 }
 

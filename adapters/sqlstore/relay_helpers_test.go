@@ -3,6 +3,7 @@ package sqlstore_test
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -88,4 +89,22 @@ func memoryLog(t *testing.T, h events.Handler) *events.MemoryLog {
 	require.NoError(t, log.Subscribe("t", "g", h))
 	inBackground(t, log.Run)
 	return log
+}
+
+// A lockedBuffer collects log lines.
+type lockedBuffer struct {
+	mu    sync.Mutex
+	lines strings.Builder
+}
+
+func (b *lockedBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.lines.Write(p)
+}
+
+func (b *lockedBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.lines.String()
 }

@@ -5,12 +5,15 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -21,6 +24,7 @@ import (
 )
 
 func TestEightWritersAndThreeRelaysKeepEachKeysOrder(t *testing.T) {
+	t.Parallel()
 	eachBackend(t, func(t *testing.T, b backend) {
 		for _, kind := range []string{"Publisher", "Deliverer"} {
 			t.Run(kind, func(t *testing.T) {
@@ -72,10 +76,12 @@ func TestEightWritersAndThreeRelaysKeepEachKeysOrder(t *testing.T) {
 }
 
 func TestAFailingTopicHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
 	eachBackend(t, func(t *testing.T, b backend) {
 		outbox, ctx := sure(b.open(t).Outbox(t.Context())), t.Context()
+		var up atomic.Bool
 		log := &eventRecorder{before: func(_ context.Context, batch []events.Event) error {
-			if batch[0].Topic == "down" {
+			if batch[0].Topic == "down" && !up.Load() {
 				return errRefused
 			}
 			return nil
@@ -84,10 +90,13 @@ func TestAFailingTopicHoldsUpNoOther(t *testing.T) {
 		relay := runRelay(t, outbox, log, nil)
 		eventually(t, func() bool { return relay.Stats().Published == 1 && relay.Stats().Errors > 1 })
 		require.Equal(t, map[string]int64{"down": 1}, sure(outbox.Pending(ctx)))
+		up.Store(true)
+		awaitEmpty(t, outbox)
 	})
 }
 
 func TestAStuckKeyOrUnwantedTopicHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
 	eachBackend(t, func(t *testing.T, b backend) {
 		store, ctx, log := b.open(t), t.Context(), &eventRecorder{}
 		store.DB().SetMaxOpenConns(1) // a relay that held one would deadlock the handlers
@@ -130,7 +139,101 @@ func TestAStuckKeyOrUnwantedTopicHoldsUpNoOther(t *testing.T) {
 	})
 }
 
+func TestThousandsOfFailingKeysHoldUpNoOther(t *testing.T) {
+	t.Parallel()
+	eachBackend(t, func(t *testing.T, b backend) {
+		const failing, healthy = 1500, 100
+		outbox, log := sure(b.open(t).Outbox(t.Context())), &eventRecorder{}
+		var backlog []events.Event
+		for n := range failing + healthy {
+			backlog = append(backlog, numbered("t", strconv.Itoa(n), n))
+		}
+		require.NoError(t, outbox.Publish(t.Context(), backlog...))
+		var up atomic.Bool
+		relay := runRelay(t, outbox, memoryLog(t, func(ctx context.Context, e events.Event) error {
+			if sure(events.Decode[int](e)) < failing && !up.Load() {
+				return errRefused
+			}
+			return log.handle(ctx, e)
+		}), nil)
+		eventually(t, func() bool { return relay.Stats().Published == healthy })
+		up.Store(true)
+		awaitEmpty(t, outbox)
+		require.Len(t, log.all(), failing+healthy)
+	})
+}
+
+func TestAnEventThatThePublisherRefusesHoldsUpOnlyItsKey(t *testing.T) {
+	t.Parallel()
+	eachBackend(t, func(t *testing.T, b backend) {
+		var lines lockedBuffer
+		store := sure(sqlstore.New(b.open(t).DB(), b.dialect, &sqlstore.Options{Logger: slog.New(slog.NewTextHandler(&lines, nil))}))
+		outbox, refused := sure(store.Outbox(t.Context())), numbered("t", "k", 2)
+		backlog := []events.Event{numbered("t", "k", 1), refused, numbered("t", "k", 3)}
+		for n := range 700 {
+			backlog = append(backlog, numbered("t", strconv.Itoa(n), n))
+		}
+		require.NoError(t, outbox.Publish(t.Context(), backlog...))
+		log := &eventRecorder{before: func(_ context.Context, batch []events.Event) error {
+			if slices.ContainsFunc(batch, func(e events.Event) bool { return e.ID == refused.ID }) {
+				return errRefused
+			}
+			return nil
+		}}
+		relay := runRelay(t, outbox, log, nil)
+		eventually(t, func() bool { return relay.Stats().Published == 701 && relay.Stats().Errors > 3 })
+		require.Len(t, log.all(), 701)
+		require.Contains(t, lines.String(), "key=k id="+refused.ID)
+
+		require.NoError(t, store.Tx(t.Context(), func(tx *sql.Tx) error {
+			_, err := tx.Exec(`DELETE FROM gathuni_outbox WHERE event_id = $1`, refused.ID)
+			return err
+		}))
+		awaitEmpty(t, outbox)
+		require.Equal(t, []int{1, 3}, log.numbers("k"), "deleting the event frees its key")
+	})
+}
+
+func TestARelayReportsWhatItCouldNotDrain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		outbox := sure(backend{sqlstore.SQLite}.open(t).Outbox(t.Context()))
+		require.NoError(t, outbox.Publish(t.Context(), numbered("t", "a", 1), numbered("t", "a", 2), numbered("t", "b", 3)))
+		ended, cancel := context.WithCancel(t.Context())
+		cancel()
+
+		closed := sure(events.NewMemoryLog(nil))
+		require.NoError(t, closed.Subscribe("t", "g", (&eventRecorder{}).handle))
+		require.NoError(t, closed.Run(ended))
+		err := sure(sqlstore.NewRelay(outbox, closed, nil)).Run(t.Context())
+		require.ErrorIs(t, err, events.ErrClosed)
+		require.ErrorContains(t, err, "3 of topic t wait for group g")
+
+		down := &eventRecorder{before: func(context.Context, []events.Event) error { return errRefused }}
+		err = sure(sqlstore.NewRelay(outbox, down, nil)).Run(ended)
+		require.ErrorIs(t, err, events.ErrNotDrained)
+		require.ErrorContains(t, err, "3 of topic t")
+	})
+}
+
+func TestAnEventThatReusesASeqIsNotAcknowledgedInPlaceOfTheOld(t *testing.T) {
+	t.Parallel()
+	eachBackend(t, func(t *testing.T, b backend) {
+		store := b.open(t)
+		outbox := sure(store.Outbox(t.Context()))
+		require.NoError(t, outbox.Publish(t.Context(), numbered("t", "k", 1)))
+		// A promoted replica that never had the first event gives its number to the second.
+		log := &eventRecorder{before: func(context.Context, []events.Event) error {
+			_, err := store.DB().Exec(`UPDATE gathuni_outbox SET event_id = 'second', data = '2'`)
+			return err
+		}}
+		runRelay(t, outbox, log, nil)
+		awaitEmpty(t, outbox)
+		require.Equal(t, []int{1, 2}, log.numbers("k"))
+	})
+}
+
 func TestASlowPublisherKeepsItsLease(t *testing.T) {
+	t.Parallel()
 	eachBackend(t, func(t *testing.T, b backend) {
 		store, ctx := b.open(t), t.Context()
 		outbox := sure(store.Outbox(ctx))
@@ -157,6 +260,7 @@ func TestASlowPublisherKeepsItsLease(t *testing.T) {
 }
 
 func TestAStoppedRelayDrainsAndFreesItsLeases(t *testing.T) {
+	t.Parallel()
 	eachBackend(t, func(t *testing.T, b backend) {
 		store, log := b.open(t), &eventRecorder{}
 		outbox := sure(store.Outbox(t.Context()))

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gathuni/gathuni/internal/background"
 	"github.com/gathuni/gathuni/internal/sqltext"
 )
 
@@ -65,9 +66,9 @@ type Store struct {
 	txSetup     string
 	lockTimeout time.Duration
 
-	writer chan struct{} // full while a SQLite transaction is open
-	added  atomic.Int64  // counts additions to the outbox
-	wake   signal        // tells relays to look at the outbox
+	writer chan struct{}     // full while a SQLite transaction is open
+	added  atomic.Int64      // counts additions to the outbox
+	wake   background.Signal // tells relays to look at the outbox
 }
 
 // New returns a store on db, which stays the caller's to close. It does no I/O.

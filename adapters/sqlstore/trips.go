@@ -67,7 +67,7 @@ func (t *Trips) Commit(ctx context.Context, w tripfsm.Write) (tripfsm.Trip, erro
 		if _, err := tx.exec(ctx, insertChange, changeValues(change)...); err != nil {
 			return wrap("save a trip's change", err)
 		}
-		return t.outbox.addLocked(ctx, tx.tx, event)
+		return t.outbox.addTripEvent(ctx, tx, event)
 	})
 	if err != nil {
 		return tripfsm.Trip{}, err

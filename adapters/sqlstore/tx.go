@@ -48,7 +48,7 @@ func (s *Store) Tx(ctx context.Context, fn func(tx *sql.Tx) error) error {
 		return wrap("commit", err)
 	}
 	if s.added.Load() != added {
-		s.wake.notify()
+		s.wake.Notify()
 	}
 	return wrap("commit", s.checkCommit(ctx))
 }

@@ -108,7 +108,6 @@ func (s *Scheduler[T]) dispatch() {
 // work tries one item of each ready key in turn, so a busy key delays no other.
 func (s *Scheduler[T]) work() {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	for len(s.ready) > 0 && s.ctx.Err() == nil {
 		q := popFront(&s.ready)
 		item := q.items[0]
@@ -127,6 +126,7 @@ func (s *Scheduler[T]) work() {
 		s.dispatch()
 	}
 	s.workers--
+	s.mu.Unlock()
 }
 
 func (s *Scheduler[T]) succeeded(q *queue[T]) {

@@ -1,0 +1,65 @@
+package relay
+
+import (
+	"context"
+	"time"
+
+	"github.com/gathuni/gathuni/events"
+)
+
+// Everything is both the topic and the name of the group that stands for a durable
+// log, such as Kafka. It takes every topic, and has groups of its own.
+const Everything = "*"
+
+// A Row is an event in the outbox. Seq rises with the order of a key's events.
+type Row struct {
+	Seq int64
+	events.Event
+}
+
+// A Group is a subscription that the outbox keeps events for.
+type Group struct {
+	events.Subscription
+	// TTL, if set, retires the group unless it is recorded again within that time.
+	TTL time.Duration
+}
+
+// A Backlog says that a topic has events which a group has not acknowledged.
+type Backlog struct {
+	events.Subscription
+	Leased bool
+}
+
+// An Outbox is the database under a relay. Every method is safe to repeat.
+type Outbox interface {
+	// Publish takes the dead letters.
+	events.Publisher
+	// Changed returns a channel that is closed when this process next adds an event.
+	Changed() <-chan struct{}
+
+	// Record adds or renews groups, and reports whether any was new. A new group
+	// gets every event that is still in the outbox. It also retires expired groups.
+	Record(ctx context.Context, groups []Group) (added bool, err error)
+	// Retire removes a group, and deletes the events that waited only for it.
+	Retire(ctx context.Context, sub events.Subscription) error
+
+	// Backlogs lists the work of every recorded group.
+	Backlogs(ctx context.Context) ([]Backlog, error)
+	// Count returns the size of a backlog.
+	Count(ctx context.Context, sub events.Subscription) (int64, error)
+	// Oldest returns the start of a backlog in order, leaving out some keys. It
+	// returns at most limit rows, and fewer if they are large.
+	Oldest(ctx context.Context, sub events.Subscription, exceptKeys []string, limit int) ([]Row, error)
+	// Data reads a row's data again. It returns nil if the row has been deleted.
+	Data(ctx context.Context, row Row) ([]byte, error)
+	// Ack takes rows out of a backlog. It deletes those that no other group is
+	// waiting for, and returns how many that was.
+	Ack(ctx context.Context, sub events.Subscription, rows []Row) (deleted int64, err error)
+
+	// Acquire takes the lease on a backlog, unless another token holds it.
+	Acquire(ctx context.Context, sub events.Subscription, token string, d time.Duration) (bool, error)
+	// Renew extends a lease, even one that has run out, unless it has been taken since.
+	Renew(ctx context.Context, sub events.Subscription, token string, d time.Duration) (bool, error)
+	// Release ends a lease if token still holds it.
+	Release(ctx context.Context, sub events.Subscription, token string) error
+}
