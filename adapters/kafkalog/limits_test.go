@@ -35,7 +35,7 @@ func flood(t *testing.T, calls, dataBytes int) (h *holder) {
 		require.NoError(t, err)
 		log, err := New(client, &Options{Timeout: time.Millisecond})
 		require.NoError(t, err)
-		log.topics.Store("t", true)
+		log.topics["t"] = log.withBatchBytes(topic{name: "t"}, 1<<20)
 		e := events.Event{ID: "1", Topic: "t", Time: time.Now(), Data: []byte(strings.Repeat("1", dataBytes))}
 		for range calls {
 			require.ErrorIs(t, log.Publish(t.Context(), e), ErrUnavailable)

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/gathuni/gathuni/events"
 )
@@ -34,6 +36,9 @@ var (
 	ErrInvalid = fmt.Errorf("kafkalog: %w", events.ErrInvalid)
 	// ErrUnavailable reports that the brokers did not accept a call in time.
 	ErrUnavailable = errors.New("kafkalog: Kafka is unavailable")
+	// ErrTooLarge reports an event that is over the size limit of its topic or of the
+	// client. The later events of its topic in the same call were not published.
+	ErrTooLarge = errors.New("kafkalog: the event is too large for Kafka")
 )
 
 // Options configures a [Log]. Zero fields mean the defaults.
@@ -48,7 +53,7 @@ type Options struct {
 	Concurrency int
 	// Timeout bounds one Publish. The default is 10 seconds.
 	Timeout time.Duration
-	// Logger is told of failing handlers and brokers. Nil logs nothing.
+	// Logger is told of failing handlers and brokers, and of gaps. Nil logs nothing.
 	Logger *slog.Logger
 }
 
@@ -57,10 +62,12 @@ type Log struct {
 	client  *kgo.Client
 	opts    Options
 	pending *semaphore.Weighted // bytes
-	topics  sync.Map            // names of those known to exist
+	checks  singleflight.Group  // of topics, by name
 	subs    events.Subscriptions
+	gaps    atomic.Int64
 
 	mu      sync.Mutex
+	topics  map[string]*topic
 	list    []subscription
 	started bool
 }
@@ -80,7 +87,6 @@ var _ events.Log = (*Log)(nil)
 // wrapping [ErrInvalid].
 func New(client *kgo.Client, opts *Options) (*Log, error) {
 	o := *cmp.Or(opts, &Options{})
-	probe := events.Event{ID: "-", Topic: o.Prefix[:min(len(o.Prefix), MaxPrefixBytes)] + "-", Time: time.Unix(0, 0).UTC(), Data: []byte("0")}
 	switch {
 	case client == nil:
 		return nil, fmt.Errorf("%w: nil client", ErrInvalid)
@@ -88,15 +94,25 @@ func New(client *kgo.Client, opts *Options) (*Log, error) {
 		return nil, fmt.Errorf("%w: the client is a consumer", ErrInvalid)
 	case client.OptValue(kgo.DisableIdempotentWrite) == true:
 		return nil, fmt.Errorf("%w: without idempotent writes, events can be lost or reordered", ErrInvalid)
-	case len(o.Prefix) > MaxPrefixBytes || probe.Validate() != nil:
+	case len(o.Prefix) > MaxPrefixBytes || events.Subscription{Topic: o.Prefix + "t", Group: "g"}.Validate() != nil:
 		return nil, fmt.Errorf("%w: Prefix must be up to %d letters, digits, '.', '_' or '-'", ErrInvalid, MaxPrefixBytes)
-	case o.Partitions < 0 || o.Partitions > MaxPartitions || o.Concurrency < 0 || o.Concurrency > events.MaxConcurrency || o.Timeout < 0:
-		return nil, fmt.Errorf("%w: Partitions, Concurrency or Timeout is out of range", ErrInvalid)
+	case o.Partitions < 0 || o.Partitions > MaxPartitions:
+		return nil, fmt.Errorf("%w: Partitions must be 0 to %d", ErrInvalid, MaxPartitions)
+	case o.Concurrency < 0 || o.Concurrency > events.MaxConcurrency:
+		return nil, fmt.Errorf("%w: Concurrency must be 0 to %d", ErrInvalid, events.MaxConcurrency)
+	case o.Timeout < 0:
+		return nil, fmt.Errorf("%w: Timeout must not be negative", ErrInvalid)
 	}
-	o.Partitions, o.Concurrency, o.Timeout = cmp.Or(o.Partitions, 12), cmp.Or(o.Concurrency, 16), cmp.Or(o.Timeout, 10*time.Second)
+	o.Partitions = cmp.Or(o.Partitions, 12)
+	o.Concurrency = cmp.Or(o.Concurrency, 16)
+	o.Timeout = cmp.Or(o.Timeout, 10*time.Second)
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	return &Log{
-		client: client, opts: o, pending: semaphore.NewWeighted(MaxPendingBytes), subs: events.Subscriptions{Logger: o.Logger},
+		client:  client,
+		opts:    o,
+		pending: semaphore.NewWeighted(MaxPendingBytes),
+		subs:    events.Subscriptions{Logger: o.Logger},
+		topics:  map[string]*topic{},
 	}, nil
 }
 
@@ -128,7 +144,8 @@ func (l *Log) add(sub subscription, h events.Handler) error {
 }
 
 // Run implements [events.Log]. When ctx ends it cancels the handlers, commits what
-// they finished and leaves its groups.
+// they finished and leaves its groups. The rest stays in Kafka for the group, so it
+// is no error, but the logger is told how much had been fetched.
 func (l *Log) Run(ctx context.Context) error {
 	l.mu.Lock()
 	again := l.started
@@ -146,4 +163,8 @@ func (l *Log) Run(ctx context.Context) error {
 }
 
 // Stats returns what this process's handlers have done so far.
-func (l *Log) Stats() events.Stats { return l.subs.Stats() }
+func (l *Log) Stats() events.Stats {
+	stats := l.subs.Stats()
+	stats.Gaps = l.gaps.Load()
+	return stats
+}

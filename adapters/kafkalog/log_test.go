@@ -32,25 +32,30 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 type site struct {
 	brokers []string
 	prefix  string
+	admin   *kgo.Client
 }
 
 func newSite(t *testing.T, brokers []string) site {
-	s := site{brokers, servers.Prefix() + "."}
-	client := s.client(t)
+	s := site{brokers: brokers, prefix: servers.Prefix() + "."}
+	s.admin = s.client(t)
 	t.Cleanup(func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 10*time.Second)
-		defer cancel()
-		topics, groups := kmsg.NewPtrDeleteTopicsRequest(), kmsg.NewPtrDeleteGroupsRequest()
-		for _, name := range []string{s.prefix + "t", s.prefix + "t.dead"} {
-			topics.TopicNames = append(topics.TopicNames, name)
-			topics.Topics = append(topics.Topics, kmsg.DeleteTopicsRequestTopic{Topic: &name})
-		}
+		s.deleteTopics(t, "t", "t.dead")
+		groups := kmsg.NewPtrDeleteGroupsRequest()
 		groups.Groups = []string{s.prefix + "g:t", s.prefix + "g0:t", s.prefix + "g1:t", s.prefix + "operator:t.dead"}
-		_, errTopics := topics.RequestWith(ctx, client)
-		_, errGroups := groups.RequestWith(ctx, client)
-		assert.NoError(t, errors.Join(errTopics, errGroups))
+		_, err := groups.RequestWith(s.admin.Context(), s.admin)
+		assert.NoError(t, err)
 	})
 	return s
+}
+
+func (s site) deleteTopics(t *testing.T, names ...string) {
+	request := kmsg.NewPtrDeleteTopicsRequest()
+	for _, name := range names {
+		request.TopicNames = append(request.TopicNames, s.prefix+name)
+		request.Topics = append(request.Topics, kmsg.DeleteTopicsRequestTopic{Topic: new(s.prefix + name)})
+	}
+	_, err := request.RequestWith(s.admin.Context(), s.admin)
+	assert.NoError(t, err)
 }
 
 func eachBroker(t *testing.T, test func(t *testing.T, brokers []string)) {
@@ -129,12 +134,14 @@ func (l *ledger) await(n int) {
 }
 
 func TestEventLog(t *testing.T) {
+	t.Parallel()
 	eachBroker(t, func(t *testing.T, brokers []string) {
 		storetest.EventLog(t, func(t *testing.T) events.Log { return newSite(t, brokers).open(t) })
 	})
 }
 
 func TestOnlyHandledEventsAreCommitted(t *testing.T) {
+	t.Parallel()
 	eachBroker(t, func(t *testing.T, brokers []string) {
 		s := newSite(t, brokers)
 		require.NoError(t, s.open(t).Publish(t.Context(), event("k", 0), event("k", 1), event("k", 2)))
@@ -157,6 +164,7 @@ func TestOnlyHandledEventsAreCommitted(t *testing.T) {
 }
 
 func TestRebalancesSkipNothingAndNeverShareAKey(t *testing.T) {
+	t.Parallel()
 	eachBroker(t, func(t *testing.T, brokers []string) {
 		s, book := newSite(t, brokers), newLedger(t)
 		var busy sync.Map
@@ -194,6 +202,7 @@ func TestRebalancesSkipNothingAndNeverShareAKey(t *testing.T) {
 }
 
 func TestALongBacklogPausesAndResumes(t *testing.T) {
+	t.Parallel()
 	eachBroker(t, func(t *testing.T, brokers []string) {
 		s, book := newSite(t, brokers), newLedger(t)
 		var up atomic.Bool
@@ -214,7 +223,8 @@ func TestALongBacklogPausesAndResumes(t *testing.T) {
 	})
 }
 
-func TestRecordsAreVersionedJSONAndStrangersAreBuried(t *testing.T) {
+func TestRecordsAreVersionedJSONAndOthersBecomeDeadLetters(t *testing.T) {
+	t.Parallel()
 	eachBroker(t, func(t *testing.T, brokers []string) {
 		s, book := newSite(t, brokers), newLedger(t)
 		log := s.open(t)
@@ -298,6 +308,7 @@ func TestBadSettings(t *testing.T) {
 }
 
 func TestEveryProcessWatchesFromItsOwnStart(t *testing.T) {
+	t.Parallel()
 	eachBroker(t, func(t *testing.T, brokers []string) {
 		s := newSite(t, brokers)
 		publisher := s.open(t)

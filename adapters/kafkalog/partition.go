@@ -1,128 +1,141 @@
 package kafkalog
 
 import (
+	"container/list"
 	"context"
-	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/gathuni/gathuni/events"
 )
 
-const (
-	roundRecords = 256     // handled between two marks of the offset
-	backlogBytes = 4 << 20 // waiting in one partition before fetching pauses
-)
+// pauseBytes is how much of a partition may wait for handlers before fetching pauses.
+const pauseBytes = 4 << 20
 
-// A partition handles the records of one Kafka partition, a round at a time.
+var unknownOffset = kgo.EpochOffset{Epoch: -1, Offset: -1}
+
+// A partition tracks which of its fetched records are not yet handled. Keys finish
+// out of order, and the offset that is safe to commit is that of the oldest such record.
 type partition struct {
-	*consumer
-	only   map[string][]int32 // this partition, as the client names it
-	cancel context.CancelFunc
-	added  chan struct{}
-	done   chan struct{}
+	consumer *consumer
+	client   *kgo.Client
+	number   int32
+	// ctx is the context of its handlers, each of which holds handlers for reading.
+	ctx      context.Context
+	cancel   context.CancelFunc
+	handlers sync.RWMutex
 
-	mu      sync.Mutex
-	waiting []*kgo.Record
-	bytes   int
-	paused  bool
+	committed kgo.EpochOffset // guarded by consumer.committing
+
+	mu        sync.Mutex
+	next      kgo.EpochOffset // of the next record to be fetched
+	unhandled list.List       // of *delivery, oldest first
+	bytes     int
+	paused    bool
 }
 
-func startPartition(ctx context.Context, c *consumer, number int32) *partition {
-	ctx, cancel := context.WithCancel(ctx)
-	p := &partition{
-		consumer: c, only: map[string][]int32{c.topic: {number}},
-		cancel: cancel, added: make(chan struct{}, 1), done: make(chan struct{}),
+// A delivery is a fetched record that waits for its handler.
+type delivery struct {
+	partition   *partition
+	element     *list.Element
+	offset      kgo.EpochOffset
+	bytes       int
+	event       events.Event
+	undecodable error // if set, event stands in for a record that is not one
+}
+
+// orderKey is the key in the scheduler. Records that are not events all share one,
+// so that they hold at most one worker while their dead letters cannot be written.
+func (d *delivery) orderKey() string {
+	if d.undecodable != nil {
+		return ""
 	}
-	go func() {
-		defer close(p.done)
-		for ctx.Err() == nil {
-			if round := p.take(); len(round) > 0 {
-				p.handle(ctx, round)
-				continue
-			}
-			select {
-			case <-p.added:
-			case <-ctx.Done():
-			}
-		}
-	}()
-	return p
+	return strconv.Itoa(int(d.partition.number)) + ":" + d.event.Key
 }
 
-func (p *partition) stop() {
-	p.cancel()
-	<-p.done
-	p.client.ResumeFetchPartitions(p.only) // a pause would outlast the assignment
-}
-
-func weight(records []*kgo.Record) (bytes int) {
-	for _, r := range records {
-		bytes += 256 + len(r.Key) + len(r.Value)
+func newPartition(c *consumer, client *kgo.Client, number int32, committed kgo.EpochOffset) *partition {
+	ctx, cancel := context.WithCancel(c.ctx)
+	return &partition{
+		consumer:  c,
+		client:    client,
+		number:    number,
+		ctx:       ctx,
+		cancel:    cancel,
+		committed: committed,
+		next:      committed,
 	}
-	return bytes
 }
 
-func (p *partition) add(records []*kgo.Record) {
+// name is the partition as the client's methods take it.
+func (p *partition) name() map[string][]int32 {
+	return map[string][]int32{p.consumer.topic.name: {p.number}}
+}
+
+func (p *partition) add(r *kgo.Record) *delivery {
+	d := &delivery{
+		partition: p,
+		offset:    kgo.EpochOffset{Epoch: r.LeaderEpoch, Offset: r.Offset},
+		bytes:     256 + len(r.Key) + len(r.Value),
+	}
+	d.event, d.undecodable = decode(p.consumer.sub.Topic, r)
+
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.waiting = append(p.waiting, records...)
-	if p.bytes += weight(records); p.bytes > backlogBytes && !p.paused {
+	d.element = p.unhandled.PushBack(d)
+	p.next = kgo.EpochOffset{Epoch: r.LeaderEpoch, Offset: r.Offset + 1}
+	p.bytes += d.bytes
+	if p.bytes > pauseBytes && !p.paused {
 		p.paused = true
-		p.client.PauseFetchPartitions(p.only)
+		p.client.PauseFetchPartitions(p.name())
 	}
-	select {
-	case p.added <- struct{}{}:
-	default:
-	}
+	return d
 }
 
-func (p *partition) take() []*kgo.Record {
+func (p *partition) markHandled(d *delivery) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	round := slices.Clone(p.waiting[:min(roundRecords, len(p.waiting))])
-	clear(p.waiting[:len(round)])
-	p.waiting = p.waiting[len(round):]
-	if p.bytes -= weight(round); p.bytes < backlogBytes/2 && p.paused {
+	p.unhandled.Remove(d.element)
+	p.bytes -= d.bytes
+	if p.bytes <= pauseBytes && p.paused {
 		p.paused = false
-		p.client.ResumeFetchPartitions(p.only)
-	}
-	return round
-}
-
-// handle works through a round, each key in order and different keys at once. It
-// then marks for commit the records up to the first that is not done with.
-func (p *partition) handle(ctx context.Context, round []*kgo.Record) {
-	lines := map[string][]int{}
-	for i, r := range round {
-		lines[string(r.Key)] = append(lines[string(r.Key)], i)
-	}
-	finished := make([]bool, len(round))
-	var keys sync.WaitGroup
-	for _, line := range lines {
-		keys.Go(func() {
-			for _, i := range line {
-				if finished[i] = p.handleRecord(ctx, round[i]) == nil; !finished[i] {
-					return
-				}
-			}
-		})
-	}
-	keys.Wait()
-	if n := slices.Index(append(finished, false), false); n > 0 {
-		p.client.MarkCommitRecords(round[n-1])
+		p.client.ResumeFetchPartitions(p.name())
 	}
 }
 
-func (p *partition) handleRecord(ctx context.Context, r *kgo.Record) error {
-	select {
-	case p.slots <- struct{}{}:
-		defer func() { <-p.slots }()
-	case <-ctx.Done():
-		return ctx.Err()
+// noteLogStart takes the offset of the oldest record that Kafka still has.
+func (p *partition) noteLogStart(start int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if start <= p.next.Offset {
+		return
 	}
-	e, err := decode(p.sub.Topic, r)
-	if err != nil {
-		return p.log.subs.Bury(ctx, p.sub, e, err, p.log)
+	if p.next.Offset >= 0 { // a new group has missed nothing
+		p.consumer.reportGap("partition", p.number, "first_offset", p.next.Offset, "events", start-p.next.Offset)
 	}
-	return p.log.subs.Handle(ctx, p.sub, e, p.log)
+	p.next = kgo.EpochOffset{Epoch: -1, Offset: start}
+}
+
+// safeOffset returns the offset before which everything has been handled.
+func (p *partition) safeOffset() kgo.EpochOffset {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if oldest := p.unhandled.Front(); oldest != nil {
+		return oldest.Value.(*delivery).offset
+	}
+	return p.next
+}
+
+func (p *partition) unhandledCount() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.unhandled.Len()
+}
+
+// close waits for the handlers of a partition that has been cancelled.
+func (p *partition) close() {
+	p.handlers.Lock()
+	defer p.handlers.Unlock()
+	p.client.ResumeFetchPartitions(p.name()) // a pause would outlast the assignment
 }

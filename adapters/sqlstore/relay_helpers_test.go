@@ -3,7 +3,6 @@ package sqlstore_test
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -30,6 +29,9 @@ func inBackground(t *testing.T, run func(context.Context) error) (stop func()) {
 }
 
 func runRelay(t *testing.T, outbox *sqlstore.Outbox, to events.Publisher, opts *sqlstore.RelayOptions) *sqlstore.Relay {
+	if _, inMemory := to.(events.Deliverer); !inMemory { // a relay with a new group starts a second later
+		require.NoError(t, outbox.AddGroup(t.Context(), sqlstore.PublisherGroup, sqlstore.PublisherGroup))
+	}
 	relay := sure(sqlstore.NewRelay(outbox, to, opts))
 	inBackground(t, relay.Run)
 	return relay
@@ -89,22 +91,4 @@ func memoryLog(t *testing.T, h events.Handler) *events.MemoryLog {
 	require.NoError(t, log.Subscribe("t", "g", h))
 	inBackground(t, log.Run)
 	return log
-}
-
-// A lockedBuffer collects log lines.
-type lockedBuffer struct {
-	mu    sync.Mutex
-	lines strings.Builder
-}
-
-func (b *lockedBuffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.lines.Write(p)
-}
-
-func (b *lockedBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.lines.String()
 }

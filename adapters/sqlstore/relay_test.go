@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/exec"
 	"slices"
@@ -21,6 +20,7 @@ import (
 
 	"github.com/gathuni/gathuni/adapters/sqlstore"
 	"github.com/gathuni/gathuni/events"
+	"github.com/gathuni/gathuni/internal/testkit/logtest"
 )
 
 func TestEightWritersAndThreeRelaysKeepEachKeysOrder(t *testing.T) {
@@ -166,8 +166,8 @@ func TestThousandsOfFailingKeysHoldUpNoOther(t *testing.T) {
 func TestAnEventThatThePublisherRefusesHoldsUpOnlyItsKey(t *testing.T) {
 	t.Parallel()
 	eachBackend(t, func(t *testing.T, b backend) {
-		var lines lockedBuffer
-		store := sure(sqlstore.New(b.open(t).DB(), b.dialect, &sqlstore.Options{Logger: slog.New(slog.NewTextHandler(&lines, nil))}))
+		var lines logtest.Lines
+		store := sure(sqlstore.New(b.open(t).DB(), b.dialect, &sqlstore.Options{Logger: lines.Logger()}))
 		outbox, refused := sure(store.Outbox(t.Context())), numbered("t", "k", 2)
 		backlog := []events.Event{numbered("t", "k", 1), refused, numbered("t", "k", 3)}
 		for n := range 700 {
