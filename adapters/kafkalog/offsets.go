@@ -58,6 +58,8 @@ func (c *consumer) upkeep(ctx context.Context) error {
 
 // commit stores the safe offsets that have changed. That includes where a new group
 // starts, even if it has handled nothing, so that a later gap can be seen.
+//
+// It asks for the partitions under its lock, so that none is committed after its revocation.
 func (c *consumer) commit(ctx context.Context, client *kgo.Client, partitions func() []*partition) (err error) {
 	if c.sub.watch || c.deleted.Load() { // old offsets would skip events of the new topic
 		return nil

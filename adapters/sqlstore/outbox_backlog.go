@@ -8,6 +8,7 @@ import (
 
 	"github.com/gathuni/gathuni/events"
 	"github.com/gathuni/gathuni/internal/relay"
+	"github.com/gathuni/gathuni/internal/sqlrows"
 )
 
 // An event starts out waiting for every group of its topic. When the first of them
@@ -18,22 +19,25 @@ import (
 // readBytes ends a read early, at the event whose data crosses it.
 const readBytes = 4 << 20
 
-// Backlogs hops along the index from one topic to the next, so its cost does not
+// Topics hops along the index from one topic to the next, so its cost does not
 // grow with the number of events as that of SELECT DISTINCT would.
-func (o relayOutbox) Backlogs(ctx context.Context) ([]relay.Backlog, error) {
-	return queryAll(ctx, o.s.db, func(rows *sql.Rows) (b relay.Backlog, err error) {
-		err = rows.Scan(&b.Topic, &b.Group, &b.Leased)
-		return b, err
-	}, `WITH RECURSIVE topics (name) AS (
+func (o relayOutbox) Topics(ctx context.Context) ([]string, error) {
+	return queryAll(ctx, o.s.db, sqlrows.ScanOne[string], `WITH RECURSIVE topics (name) AS (
 			SELECT min(topic) FROM gathuni_outbox
 			UNION ALL
 			SELECT (SELECT min(topic) FROM gathuni_outbox WHERE topic > t.name) FROM topics AS t WHERE name IS NOT NULL)
-		SELECT t.name, g.name, EXISTS (
-			SELECT 1 FROM gathuni_outbox_leases
-			WHERE topic = t.name AND group_name = g.name AND expires_us > `+o.s.dialect.clock()+`)
-		FROM topics AS t JOIN gathuni_outbox_groups AS g ON g.topic IN (t.name, '*')
-		WHERE (SELECT min(seq) FROM gathuni_outbox WHERE topic = t.name AND partly_acked = FALSE) IS NOT NULL
-			OR (SELECT min(seq) FROM gathuni_outbox_unacked WHERE topic = t.name AND group_name = g.name) IS NOT NULL`)
+		SELECT name FROM topics WHERE name IS NOT NULL`)
+}
+
+// Unattended asks for min(seq) because Postgres may answer EXISTS by scanning the table.
+func (o relayOutbox) Unattended(ctx context.Context, sub events.Subscription) (unattended bool, err error) {
+	err = o.s.db.queryRow(ctx, `SELECT NOT EXISTS (
+			SELECT 1 FROM gathuni_outbox_leases WHERE topic = $1 AND group_name = $2 AND expires_us > `+o.s.dialect.clock()+`)
+		AND COALESCE(
+			(SELECT min(seq) FROM gathuni_outbox WHERE topic = $1 AND partly_acked = FALSE),
+			(SELECT min(seq) FROM gathuni_outbox_unacked WHERE topic = $1 AND group_name = $2)) IS NOT NULL`,
+		sub.Topic, sub.Group).Scan(&unattended)
+	return unattended, err
 }
 
 func (o relayOutbox) Count(ctx context.Context, sub events.Subscription) (n int64, err error) {

@@ -24,13 +24,8 @@ type Group struct {
 	TTL time.Duration
 }
 
-// A Backlog says that a topic has events which a group has not acknowledged.
-type Backlog struct {
-	events.Subscription
-	Leased bool
-}
-
 // An Outbox is the database under a relay. Every method is safe to repeat.
+// A backlog is the events of one topic that one group has not acknowledged.
 type Outbox interface {
 	// Publish takes the dead letters.
 	events.Publisher
@@ -43,8 +38,10 @@ type Outbox interface {
 	// Retire removes a group, and deletes the events that waited only for it.
 	Retire(ctx context.Context, sub events.Subscription) error
 
-	// Backlogs lists the work of every recorded group.
-	Backlogs(ctx context.Context) ([]Backlog, error)
+	// Topics lists the topics that have events.
+	Topics(ctx context.Context) ([]string, error)
+	// Unattended reports whether a backlog has events and nobody holds its lease.
+	Unattended(ctx context.Context, sub events.Subscription) (bool, error)
 	// Count returns the size of a backlog.
 	Count(ctx context.Context, sub events.Subscription) (int64, error)
 	// Oldest returns the start of a backlog in order, leaving out some keys. It

@@ -130,16 +130,24 @@ func (p *poller) loop(ctx context.Context) error {
 func (p *poller) poll(ctx context.Context) error {
 	call, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	backlogs, err := p.Outbox.Backlogs(call)
-	for _, backlog := range backlogs {
-		target, ours := p.targets.find(backlog.Subscription)
-		if w := p.workers[backlog.Subscription]; w != nil {
+	topics, err := p.Outbox.Topics(call)
+	if err != nil {
+		return err
+	}
+	for sub, target := range p.targets.of(topics) {
+		if w := p.workers[sub]; w != nil {
 			w.wake()
-		} else if ours && !backlog.Leased {
-			p.start(ctx, newWorker(p.Relay, backlog.Subscription, target, p.stopping))
+			continue
+		}
+		unattended, err := p.Outbox.Unattended(call, sub)
+		if err != nil {
+			return err
+		}
+		if unattended {
+			p.start(ctx, newWorker(p.Relay, sub, target, p.stopping))
 		}
 	}
-	return err
+	return nil
 }
 
 func (p *poller) start(ctx context.Context, w *worker) {

@@ -24,12 +24,10 @@ type target struct {
 // targets are this process's groups, by their names in the outbox.
 type targets map[events.Subscription]target
 
-var everything = events.Subscription{Topic: Everything, Group: Everything}
-
 func (r *Relay) targets(ctx context.Context) (targets, error) {
 	deliverer, ok := r.To.(events.Deliverer)
 	if !ok {
-		return targets{everything: r.publisherTarget()}, nil
+		return targets{{Topic: Everything, Group: Everything}: r.publisherTarget()}, nil
 	}
 	consumers, err := deliverer.Consumers(ctx)
 	if err != nil {
@@ -67,12 +65,17 @@ func (r *Relay) publisherTarget() target {
 	}
 }
 
-func (all targets) find(sub events.Subscription) (target, bool) {
-	if sub.Group == Everything {
-		sub = everything
+// of returns the targets of some topics, each under its own topic's name.
+func (all targets) of(topics []string) targets {
+	chosen := targets{}
+	for sub, target := range all {
+		for _, topic := range topics {
+			if sub.Topic == topic || sub.Topic == Everything {
+				chosen[events.Subscription{Topic: topic, Group: sub.Group}] = target
+			}
+		}
 	}
-	found, ok := all[sub]
-	return found, ok
+	return chosen
 }
 
 // groups returns what to record in the outbox. A watch belongs to one process,

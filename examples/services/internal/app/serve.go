@@ -104,7 +104,7 @@ func (a *App) serve(ctx context.Context, listener net.Listener) error {
 		}
 		return func() error { cancel(); return running.Wait() }
 	}
-	stopLog, stopRelay, stopWorkers := start(a.Log.Run), start(a.relay.Run), start(a.workers...)
+	stopLog, stopRelay, stopWorkers := start(a.Log.Run), start(a.runRelay), start(a.workers...)
 	stopServer := start(func(ctx context.Context) error { return a.serveHTTP(ctx, listener) })
 	fmt.Println("listening on", a.URL)
 

@@ -14,7 +14,6 @@ import (
 
 	"github.com/gathuni/gathuni/adapters/kafkalog"
 	"github.com/gathuni/gathuni/adapters/redisstore"
-	"github.com/gathuni/gathuni/adapters/sqlstore"
 	"github.com/gathuni/gathuni/events"
 	"github.com/gathuni/gathuni/examples/services/internal/accounts"
 	"github.com/gathuni/gathuni/examples/services/internal/blob"
@@ -115,10 +114,7 @@ func (a *App) blobDir() string { return filepath.Join(a.DataDir, a.service.Name+
 
 // openShared builds what every service needs on top of the stores.
 func (a *App) openShared(ctx context.Context) (err error) {
-	if a.Outbox, err = a.SQL.Outbox(ctx); err != nil {
-		return err
-	}
-	if a.relay, err = sqlstore.NewRelay(a.Outbox, a.Log, nil); err != nil {
+	if err := a.openOutbox(ctx); err != nil {
 		return err
 	}
 	nodes, err := a.SQL.Nodes(ctx)
