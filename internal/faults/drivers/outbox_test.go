@@ -3,49 +3,53 @@ package drivers
 import (
 	"context"
 	"database/sql"
+	"errors"
+	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gathuni/gathuni/adapters/sqlstore"
 	"github.com/gathuni/gathuni/events"
 )
 
-func TestEventsGoFromTheOutboxToEveryGroupInOrder(t *testing.T) {
+func TestTheOutboxServesSeveralGroups(t *testing.T) {
 	eachSetup(t, func(t *testing.T, s setup) {
-		ctx, store := t.Context(), s.open(t)
-		outbox, handled := must(store.Outbox(ctx)), must(store.Handled(ctx))
-		must(store.DB().Exec(`CREATE TABLE seen (consumer TEXT, data TEXT)`))
-		log := must(events.NewMemoryLog(nil))
-		for _, group := range []string{"pay", "mail"} {
-			record := func(ctx context.Context, tx *sql.Tx, e events.Event) error {
-				_, err := tx.ExecContext(ctx, `INSERT INTO seen VALUES (?, ?)`, group, string(e.Data))
-				return err
+		t.Parallel()
+		store, ctx := s.open(t), t.Context()
+		outbox := must(store.Outbox(ctx))
+		require.NoError(t, outbox.AddGroup(ctx, "orders", "retired"))
+		require.NoError(t, store.Tx(ctx, func(tx *sql.Tx) error {
+			var batch []events.Event
+			for n := range 30 {
+				batch = append(batch, must(events.New("orders", strconv.Itoa(n%3), "placed", n)))
 			}
-			require.NoError(t, log.Subscribe("t", group, handled.Handler(group, record)))
+			return outbox.Add(ctx, tx, append(batch, must(events.New("unread", "", "", 0)))...)
+		}))
+
+		var calls, handled atomic.Int64
+		failAtFirst := func(context.Context, events.Event) error {
+			if calls.Add(1) <= 3 {
+				return errors.New("down")
+			}
+			handled.Add(1)
+			return nil
 		}
-		running, stop := context.WithCancel(context.Background())
-		var workers sync.WaitGroup
-		workers.Go(func() { _ = log.Run(running) })
-		t.Cleanup(func() { stop(); workers.Wait() })
+		log := must(events.NewMemoryLog(nil))
+		require.NoError(t, log.Subscribe("orders", "payment", failAtFirst))
+		require.NoError(t, log.Watch("orders", time.Now(), failAtFirst))
+		var running sync.WaitGroup
+		running.Go(func() { assert.NoError(t, log.Run(ctx)) })
+		t.Cleanup(running.Wait)
 		runRelay(t, outbox, log)
 
-		numbered := func(n int) events.Event { return must(events.New("t", "k", "n", n)) }
-		first := numbered(1)
-		require.NoError(t, outbox.Publish(ctx, first, numbered(2)))
-		require.NoError(t, store.Tx(ctx, func(tx *sql.Tx) error { return outbox.Add(ctx, tx, first, numbered(3)) }))
-		require.NoError(t, store.Tx(ctx, func(tx *sql.Tx) error {
-			return sqlstore.AddWith(ctx, outbox, tx.ExecContext, numbered(4))
-		}))
-		require.Eventually(t, func() bool { return len(must(outbox.Pending(ctx))) == 0 }, time.Minute, 5*time.Millisecond)
-
-		for _, group := range []string{"pay", "mail"} {
-			var seen string
-			require.NoError(t, store.DB().QueryRow(
-				`SELECT group_concat(data, '' ORDER BY rowid) FROM seen WHERE consumer = ?`, group).Scan(&seen))
-			require.Equal(t, "1234", seen, group)
-		}
+		require.Eventually(t, func() bool { return handled.Load() == 60 }, time.Minute, 10*time.Millisecond)
+		require.EqualValues(t, 1, must(outbox.Prune(ctx, "unread", 0)))
+		require.Equal(t, map[string]int64{"orders": 30}, must(outbox.Pending(ctx)))
+		require.NoError(t, outbox.RetireGroup(ctx, "orders", "retired"))
+		require.Eventually(t, func() bool { return len(must(outbox.Pending(ctx))) == 0 }, time.Minute, 10*time.Millisecond)
 	})
 }
