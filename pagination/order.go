@@ -19,10 +19,8 @@ const (
 	// Dollar writes $1, $2 and so on, for Postgres. SQLite takes it too, but some of
 	// its drivers number placeholders as they first appear, so keep them in order.
 	Dollar Dialect = iota
-	// Question writes ?, for SQLite.
+	// Question writes ?, for SQLite and MySQL.
 	Question
-	// MySQL writes ?, for MySQL and MariaDB.
-	MySQL
 )
 
 // Nulls says where a column's NULLs sort, whatever its direction.
@@ -46,7 +44,7 @@ type Column[K any] struct {
 	Nulls Nulls
 	// Value returns the column's part of a key, as a query argument. NULL is a
 	// nil pointer or an invalid [database/sql.Null]. On SQLite a time must be a
-	// [TimeText]: a time.Time is refused before the first page.
+	// [TimeText]: with a time.Time, the first page fails and says so.
 	Value func(K) any
 }
 
@@ -86,7 +84,7 @@ var columnName = regexp.MustCompile(`^` + identifier + `(\.` + identifier + `){0
 // columns must be unique. A column whose value is NULL for the zero K must say
 // where NULLs sort, since databases disagree.
 func NewOrder[K any](dialect Dialect, columns ...Column[K]) (*Order[K], error) {
-	if dialect > MySQL {
+	if dialect > Question {
 		return nil, fmt.Errorf("%w: unknown dialect %d", ErrInvalid, dialect)
 	}
 	if len(columns) == 0 || len(columns) > MaxColumns {
@@ -103,9 +101,7 @@ func NewOrder[K any](dialect Dialect, columns ...Column[K]) (*Order[K], error) {
 			return nil, fmt.Errorf("%w: column %s has an unknown Nulls setting", ErrInvalid, c.Name)
 		case c.Nulls == NotNull && c.nullWhenZero():
 			return nil, c.undeclaredNull()
-		case dialect == Question && c.holdsTime():
-			return nil, timeOnSQLite(c.Name)
-		case dialect == Dollar && c.holdsTime():
+		case c.holdsTime():
 			o.everyRow = exceptOnSQLite(c.Name)
 		}
 	}
@@ -133,6 +129,10 @@ func (o *Order[K]) SQL(s Seek[K], args ...any) (Clause, error) {
 	if s.Key != nil {
 		where = w.after(terms, s.Inclusive)
 	}
+	// A time that NewOrder could not find shows in the first real key.
+	if i := slices.IndexFunc(terms, term.isTime); i >= 0 && o.everyRow == always {
+		where = exceptOnSQLite(terms[i].name) + " AND " + where
+	}
 	return Clause{Where: where, OrderBy: strings.Join(sorts, ", "), Args: w.args, Limit: s.Limit}, nil
 }
 
@@ -148,11 +148,8 @@ func (o *Order[K]) term(c Column[K], s Seek[K]) (term, error) {
 	}
 	t.value = c.Value(*s.Key)
 	t.null = isNull(t.value)
-	switch {
-	case t.null && !t.nullable:
+	if t.null && !t.nullable {
 		return t, c.undeclaredNull()
-	case o.dialect == Question && isTime(t.value):
-		return t, timeOnSQLite(c.Name)
 	}
 	return t, nil
 }

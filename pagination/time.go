@@ -36,21 +36,15 @@ func (t *TimeText) Scan(src any) error {
 	return nil
 }
 
-func sqliteTimeAdvice(column string) string {
-	return "SQLite cannot page by a time.Time; select CAST(" + column + " AS TEXT) into a pagination.TimeText, " +
-		"and use that in the key"
-}
-
-func timeOnSQLite(column string) error {
-	return fmt.Errorf("%w: %s (on MySQL, use the MySQL dialect)", ErrInvalid, sqliteTimeAdvice(column))
-}
-
-// exceptOnSQLite returns a condition that is always true on Postgres, and that
-// SQLite refuses with an error that quotes the advice. Both take $1, so the dialect
-// alone cannot tell them apart, but only Postgres has typed literals such as text 'a'.
+// exceptOnSQLite returns a condition that is always true on Postgres and MySQL, and
+// that SQLite refuses with an error that quotes the advice. A dialect does not say
+// which database it is for, but only SQLite lacks standard SQL's N'text' literal.
 func exceptOnSQLite(column string) string {
-	return "text '" + sqliteTimeAdvice(column) + "' IS NOT NULL"
+	return "N'SQLite cannot page by a time.Time: select CAST(" + column + " AS TEXT) into a pagination.TimeText, " +
+		"and use that in the key' IS NOT NULL"
 }
+
+func (t term) isTime() bool { return isTime(t.value) }
 
 // isTime reports whether v reaches the driver as a time.
 func isTime(v any) bool {
