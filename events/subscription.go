@@ -117,7 +117,7 @@ func (s *Subscriptions) noteRetry(ctx context.Context, sub Subscription, e Event
 		return // the log is stopping, which is no fault of the handler
 	}
 	s.retries.Add(1)
-	if s.retryLog.Allow() {
+	if s.retryLog.Allow(10) {
 		s.log(ctx, slog.LevelWarn, "events: will retry", sub, e, err)
 	}
 }

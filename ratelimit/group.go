@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"github.com/gathuni/gathuni/internal/background"
 )
 
 // Group charges a request to several rules, each under a key of its own, all or
@@ -24,10 +26,10 @@ type Group struct {
 	memory *memoryLedger // the budgets, or with a remote ledger those of FailLocal
 	remote Ledger
 
-	timeout  time.Duration
-	outage   Outage
-	logger   *slog.Logger
-	loggedAt atomic.Int64 // the Unix second of the last log line
+	timeout   time.Duration
+	outage    Outage
+	logger    *slog.Logger
+	outageLog background.LogThrottle
 
 	queues        waitQueues
 	full, outages atomic.Int64

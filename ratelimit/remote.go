@@ -64,8 +64,7 @@ func (g *Group) callContext(ctx context.Context, mode cancelMode) (context.Conte
 // recordOutage counts a failed call, and logs at most one a second.
 func (g *Group) recordOutage(ctx context.Context, err error) {
 	g.outages.Add(1)
-	second := time.Now().Unix()
-	if g.loggedAt.Swap(second) != second {
+	if g.outageLog.Allow(1) {
 		g.logger.WarnContext(ctx, "ratelimit: store unavailable", "error", err)
 	}
 }

@@ -67,7 +67,8 @@ func (s *MemoryStore) Flush(ctx context.Context) error {
 
 // Run publishes events as changes happen, and retries with backoff while the
 // publisher fails. When ctx ends it keeps trying for up to five seconds. If events
-// are still pending then, its error says how many; a later Flush or Run sends them.
+// are still pending then, its error wraps [events.ErrNotDrained] and says how many.
+// A later Flush or Run sends them.
 func (s *MemoryStore) Run(ctx context.Context) error {
 	s.notify() // an earlier Run may have left events
 	background.Loop{
@@ -76,7 +77,7 @@ func (s *MemoryStore) Run(ctx context.Context) error {
 		Failed: func(err error) { s.opts.Logger.WarnContext(ctx, "tripfsm: relay failed", "error", err) },
 	}.Run(ctx)
 	if err := background.Drain(ctx, drainTimeout, s.Flush); err != nil {
-		return fmt.Errorf("tripfsm: stopped with %d events not published: %w", s.Stats().Pending, err)
+		return fmt.Errorf("tripfsm: %w: %d events not published: %w", events.ErrNotDrained, s.Stats().Pending, err)
 	}
 	return nil
 }

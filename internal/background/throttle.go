@@ -5,9 +5,7 @@ import (
 	"time"
 )
 
-const linesPerSecond = 10
-
-// A LogThrottle keeps a failure that repeats for thousands of keys from flooding a
+// A LogThrottle keeps a failure that repeats thousands of times from flooding a
 // log. Its zero value is ready to use, and it is safe for concurrent use.
 type LogThrottle struct {
 	mu     sync.Mutex
@@ -15,8 +13,8 @@ type LogThrottle struct {
 	lines  int
 }
 
-// Allow reports whether to write one more line. It allows ten in each second.
-func (t *LogThrottle) Allow() bool {
+// Allow reports whether to write one more line. It allows perSecond in each second.
+func (t *LogThrottle) Allow(perSecond int) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	now := time.Now().Unix()
@@ -25,5 +23,5 @@ func (t *LogThrottle) Allow() bool {
 		t.lines = 0
 	}
 	t.lines++
-	return t.lines <= linesPerSecond
+	return t.lines <= perSecond
 }

@@ -198,7 +198,7 @@ func (r *Relay) report(ctx context.Context, err error, attributes ...any) {
 		return
 	}
 	r.Errors.Add(1)
-	if r.errorLog.Allow() {
+	if r.errorLog.Allow(10) {
 		r.Logger.WarnContext(ctx, "sqlstore: the relay will retry", append(attributes, "error", err)...)
 	}
 }
