@@ -8,7 +8,7 @@ import (
 
 	"github.com/gathuni/gathuni/adapters/redisstore"
 	"github.com/gathuni/gathuni/geo"
-	"github.com/gathuni/gathuni/internal/limits"
+	"github.com/gathuni/gathuni/internal/testkit/bounds"
 )
 
 func TestMaxGeoCellChars(t *testing.T) {
@@ -20,6 +20,6 @@ func TestMaxGeoCellChars(t *testing.T) {
 		require.NoError(t, g.Set(ctx, 1, banani, time.Now()))
 		require.EqualValues(t, 1, geoEntries(t, b, smallest))
 		require.Len(t, findDrivers(t, g, geo.Query[uint64]{Center: banani, Meters: 100, K: 5}), 1)
-		limits.Text(t, "Split", redisstore.ErrInvalid, len(smallest)-1, func(cell string) error { return g.Split(ctx, cell) })
+		bounds.Text(t, "Split", redisstore.ErrInvalid, len(smallest)-1, func(cell string) error { return g.Split(ctx, cell) })
 	})
 }

@@ -32,7 +32,7 @@ func TestEveryRouteChecksItsToken(t *testing.T) {
 	assert.Contains(t, string(author.Get(t, "/v1/posts/"+id).Want(http.StatusOK).Body), "mine")
 }
 
-func TestStatedLimits(t *testing.T) {
+func TestStatedBounds(t *testing.T) {
 	t.Parallel()
 	user := newMember(t, servicetest.Embedded(t).Start())
 	for size, status := range map[int]int{255: http.StatusCreated, 4000: http.StatusBadRequest} {

@@ -33,7 +33,7 @@ func TestEveryRouteChecksItsToken(t *testing.T) {
 	in.As(operatorToken).Get(t, "/v1/stats").Want(http.StatusOK)
 }
 
-func TestStatedLimits(t *testing.T) {
+func TestStatedBounds(t *testing.T) {
 	t.Parallel()
 	in := servicetest.Embedded(t, "-map", writeRoad(t, 1)).Start()
 	in.As("").Get(t, "/v1/stats").Want(http.StatusForbidden) // there is no -operator-token

@@ -30,7 +30,7 @@ func TestEveryRouteChecksItsToken(t *testing.T) {
 	assert.Equal(t, target, location(t, in, code))
 }
 
-func TestStatedLimits(t *testing.T) {
+func TestStatedBounds(t *testing.T) {
 	d := servicetest.Embedded(t)
 	d.Start()
 	user := newUser(t, d)

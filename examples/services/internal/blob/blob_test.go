@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gathuni/gathuni/examples/services/internal/blob"
-	"github.com/gathuni/gathuni/internal/limits"
+	"github.com/gathuni/gathuni/internal/testkit/bounds"
 	"github.com/gathuni/gathuni/internal/testkit/servers"
 )
 
@@ -40,8 +40,8 @@ func testStore(t *testing.T, store blob.Store) {
 		return sizes
 	}
 	longest := strings.Repeat("k", 255) + "/k/" + strings.Repeat("k", blob.MaxKeyBytes-258)
-	limits.Try(t, "MaxKeyBytes", blob.ErrInvalid, func(key string) error {
-		return limits.Err(store.Put(ctx, key, strings.NewReader("x"), blob.Headers{}))
+	bounds.Try(t, "MaxKeyBytes", blob.ErrInvalid, func(key string) error {
+		return bounds.Err(store.Put(ctx, key, strings.NewReader("x"), blob.Headers{}))
 	}, longest, longest+"k", strings.Repeat("k/", 8<<20)+"k")
 
 	const key = "pastes/a/b.txt"

@@ -1,6 +1,6 @@
 //go:build !race
 
-package limits
+package bounds
 
 import "syscall"
 

@@ -1,6 +1,6 @@
 //go:build !race
 
-package limits_test
+package bounds_test
 
 import (
 	"database/sql"
@@ -17,7 +17,7 @@ import (
 )
 
 func TestFullOutboxBatches(t *testing.T) {
-	db, err := sql.Open("sqlite", sqlstore.SQLiteDSN(filepath.Join(t.TempDir(), "limits.db")))
+	db, err := sql.Open("sqlite", sqlstore.SQLiteDSN(filepath.Join(t.TempDir(), "bounds.db")))
 	require.NoError(t, err)
 	defer db.Close()
 	store, err := sqlstore.New(db, sqlstore.SQLite, nil)

@@ -1,4 +1,4 @@
-package limits_test
+package bounds_test
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/gathuni/gathuni/internal/limits"
+	"github.com/gathuni/gathuni/internal/testkit/bounds"
 	"github.com/gathuni/gathuni/kgs"
 	"github.com/gathuni/gathuni/ratelimit"
 )
@@ -27,7 +27,7 @@ func TestMaxAttempts(t *testing.T) {
 	hasher := must(kgs.NewHasher(nil))
 	for firstFree, want := range map[int]error{kgs.MaxAttempts: nil, kgs.MaxAttempts + 1: kgs.ErrExhausted, huge: kgs.ErrExhausted} {
 		tried := 0
-		require.ErrorIs(t, limits.Err(hasher.Insert(t.Context(), "text", func(context.Context, string) error {
+		require.ErrorIs(t, bounds.Err(hasher.Insert(t.Context(), "text", func(context.Context, string) error {
 			if tried++; tried < firstFree {
 				return kgs.ErrTaken
 			}

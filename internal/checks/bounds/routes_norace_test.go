@@ -1,6 +1,6 @@
 //go:build !race
 
-package limits_test
+package bounds_test
 
 import (
 	"slices"

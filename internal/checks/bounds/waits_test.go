@@ -1,4 +1,4 @@
-package limits_test
+package bounds_test
 
 import (
 	"context"
@@ -60,7 +60,7 @@ func TestMaxLockWait(t *testing.T) {
 	for _, sameStore := range []bool{true, false} {
 		for held, want := range map[time.Duration]error{sqlstore.MaxLockWait - time.Second: nil, time.Hour: sqlstore.ErrBusy} {
 			synctest.Test(t, func(t *testing.T) {
-				path := filepath.Join(t.TempDir(), "limits.db")
+				path := filepath.Join(t.TempDir(), "bounds.db")
 				open := func() *sqlstore.Store {
 					// A plain name has no busy timeout, which would pass in real time.
 					db, err := sql.Open("sqlite", path)

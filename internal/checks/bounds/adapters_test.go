@@ -1,5 +1,4 @@
-// Package limits_test tries the adapters' stated limits with memory capped. It needs no server.
-package limits_test
+package bounds_test
 
 import (
 	"context"
@@ -24,10 +23,8 @@ import (
 	"github.com/gathuni/gathuni/adapters/redisstore"
 	"github.com/gathuni/gathuni/adapters/sqlstore"
 	"github.com/gathuni/gathuni/events"
-	"github.com/gathuni/gathuni/internal/limits"
+	"github.com/gathuni/gathuni/internal/testkit/bounds"
 )
-
-func TestMain(m *testing.M) { limits.Main(m) }
 
 // noDial keeps the clients here from reaching any server.
 func noDial(context.Context, string, string) (net.Conn, error) { return nil, net.ErrClosed }
@@ -37,14 +34,14 @@ func TestRedis(t *testing.T) {
 	defer client.Close()
 	store, err := redisstore.New(client, nil)
 	require.NoError(t, err)
-	limits.Text(t, "MaxPrefixBytes", bad, redisstore.MaxPrefixBytes, func(s string) error { return limits.Err(redisstore.New(client, &redisstore.Options{Prefix: s})) })
-	limits.Text(t, "MaxLeasesNameBytes", bad, redisstore.MaxLeasesNameBytes, func(s string) error { return limits.Err(store.Leases(s)) })
-	limits.Text(t, "MaxGeoTextBytes", bad, redisstore.MaxGeoTextBytes, func(s string) error { return limits.Err(redisstore.NewGeo[int64](store, s, nil)) })
-	limits.Number(t, "MaxCopies", bad, redisstore.MaxCopies, math.MaxInt, func(n int) error {
-		return limits.Err(store.Timelines(&redisstore.TimelinesOptions{Copies: n}))
+	bounds.Text(t, "MaxPrefixBytes", bad, redisstore.MaxPrefixBytes, func(s string) error { return bounds.Err(redisstore.New(client, &redisstore.Options{Prefix: s})) })
+	bounds.Text(t, "MaxLeasesNameBytes", bad, redisstore.MaxLeasesNameBytes, func(s string) error { return bounds.Err(store.Leases(s)) })
+	bounds.Text(t, "MaxGeoTextBytes", bad, redisstore.MaxGeoTextBytes, func(s string) error { return bounds.Err(redisstore.NewGeo[int64](store, s, nil)) })
+	bounds.Number(t, "MaxCopies", bad, redisstore.MaxCopies, math.MaxInt, func(n int) error {
+		return bounds.Err(store.Timelines(&redisstore.TimelinesOptions{Copies: n}))
 	})
-	limits.Number(t, "MaxLimitsRoundTrips", bad, redisstore.MaxLimitsRoundTrips, math.MaxInt, func(n int) error {
-		return limits.Err(store.Limits(&redisstore.LimitsOptions{RoundTrips: n}))
+	bounds.Number(t, "MaxLimitsRoundTrips", bad, redisstore.MaxLimitsRoundTrips, math.MaxInt, func(n int) error {
+		return bounds.Err(store.Limits(&redisstore.LimitsOptions{RoundTrips: n}))
 	})
 }
 
@@ -52,30 +49,30 @@ func TestKafka(t *testing.T) {
 	client, err := kgo.NewClient(kgo.Dialer(noDial))
 	require.NoError(t, err)
 	defer client.Close()
-	open := func(o kafkalog.Options) error { return limits.Err(kafkalog.New(client, &o)) }
-	limits.Text(t, "MaxPrefixBytes", events.ErrInvalid, kafkalog.MaxPrefixBytes, func(s string) error { return open(kafkalog.Options{Prefix: s}) })
-	limits.Number(t, "MaxPartitions", events.ErrInvalid, kafkalog.MaxPartitions, math.MaxInt, func(n int) error { return open(kafkalog.Options{Partitions: n}) })
+	open := func(o kafkalog.Options) error { return bounds.Err(kafkalog.New(client, &o)) }
+	bounds.Text(t, "MaxPrefixBytes", events.ErrInvalid, kafkalog.MaxPrefixBytes, func(s string) error { return open(kafkalog.Options{Prefix: s}) })
+	bounds.Number(t, "MaxPartitions", events.ErrInvalid, kafkalog.MaxPartitions, math.MaxInt, func(n int) error { return open(kafkalog.Options{Partitions: n}) })
 }
 
 func TestSQL(t *testing.T) {
 	bad, ctx := sqlstore.ErrInvalid, t.Context()
-	db, err := sql.Open("sqlite", sqlstore.SQLiteDSN(filepath.Join(t.TempDir(), "limits.db")))
+	db, err := sql.Open("sqlite", sqlstore.SQLiteDSN(filepath.Join(t.TempDir(), "bounds.db")))
 	require.NoError(t, err)
 	defer db.Close()
 	store, err := sqlstore.New(db, sqlstore.SQLite, nil)
 	require.NoError(t, err)
 	outbox, err := store.Outbox(ctx)
 	require.NoError(t, err)
-	limits.Text(t, "MaxNameBytes", bad, sqlstore.MaxNameBytes, func(s string) error { return limits.Err(store.Sink(ctx, s)) })
+	bounds.Text(t, "MaxNameBytes", bad, sqlstore.MaxNameBytes, func(s string) error { return bounds.Err(store.Sink(ctx, s)) })
 
 	// Full batches are too slow under the race detector, so TestFullOutboxBatches writes them.
 	publish := func(batch []events.Event) error { return outbox.Publish(ctx, batch...) }
 	e := events.Event{ID: "1", Topic: "t", Time: time.Unix(1, 0), Data: []byte("1")}
 	many := slices.Repeat([]events.Event{e}, 10*sqlstore.MaxOutboxEvents)
-	limits.Try(t, "MaxOutboxEvents", bad, publish, many[:100], many[:sqlstore.MaxOutboxEvents+1], many)
+	bounds.Try(t, "MaxOutboxEvents", bad, publish, many[:100], many[:sqlstore.MaxOutboxEvents+1], many)
 	e.Data = []byte(strings.Repeat("1", events.MaxDataBytes))
 	heavy := slices.Repeat([]events.Event{e}, sqlstore.MaxOutboxEvents)
-	limits.Try(t, "MaxOutboxBytes", bad, publish, many[:1], heavy[:sqlstore.MaxOutboxBytes/events.MaxDataBytes+1], heavy)
+	bounds.Try(t, "MaxOutboxBytes", bad, publish, many[:1], heavy[:sqlstore.MaxOutboxBytes/events.MaxDataBytes+1], heavy)
 }
 
 func TestPBFBlockThatClaimsGigabytes(t *testing.T) {

@@ -1,5 +1,5 @@
-// Package rules_test holds the repository to its own rules.
-package rules_test
+// Package repository_test checks the repository itself: its imports, docs and examples.
+package repository_test
 
 import (
 	"go/parser"
@@ -16,9 +16,12 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const module = "github.com/gathuni/gathuni/"
+const (
+	module = "github.com/gathuni/gathuni/"
+	root   = "../../.."
+)
 
-var repository = os.DirFS("../..")
+var repository = os.DirFS(root)
 
 // primitives lists, for each primitive, the lower ones that it may import.
 var primitives = map[string][]string{
@@ -59,7 +62,7 @@ func mayImport(dir, imported string, inTest bool) bool {
 	lower, fromPrimitive := primitives[dir]
 	_, toPrimitive := primitives[target]
 	switch {
-	case under(dir, "examples", "bench", "internal/faults"):
+	case under(dir, "examples", "bench", "internal/checks", "internal/faults"):
 		return true
 	case under(target, "internal/testkit") && !inTest && !under(dir, "internal/testkit", "adapters/storetest"):
 		return false

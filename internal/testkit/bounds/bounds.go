@@ -1,6 +1,6 @@
-// Package limits tries stated limits at their edge and far past it, in a process whose
-// memory is capped. Its own tests cover the primitives.
-package limits
+// Package bounds helps a test to try a stated bound on a size, count or duration, at
+// its edge and far past it.
+package bounds
 
 import (
 	"os"
@@ -37,7 +37,7 @@ func Main(m *testing.M) {
 func Try[T any](t *testing.T, name string, want error, call func(T) error, most T, over ...T) {
 	t.Helper()
 	t.Run(name, func(t *testing.T) {
-		require.NoError(t, call(most), "at the limit")
+		require.NoError(t, call(most), "at the bound")
 		for _, v := range over {
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
@@ -51,19 +51,19 @@ func Try[T any](t *testing.T, name string, want error, call func(T) error, most 
 	})
 }
 
-// Number is [Try] for a limit on a number: at it, just over, and at far.
+// Number is [Try] for a bound on a number: at it, just over, and at far.
 func Number[T ~int | ~int64 | ~float64](t *testing.T, name string, want error, most, far T, call func(T) error) {
 	t.Helper()
 	Try(t, name, want, call, most, most+1, far)
 }
 
-// Text is [Try] for a limit on a text's bytes: at it, just over, and at 16 MiB.
+// Text is [Try] for a bound on a text's bytes: at it, just over, and at 16 MiB.
 func Text(t *testing.T, name string, want error, most int, call func(string) error) {
 	t.Helper()
 	Try(t, name, want, call, text[:most], text[:most+1], text)
 }
 
-// List is [Try] for a limit on a list's length: at it, just over, and at far.
+// List is [Try] for a bound on a list's length: at it, just over, and at far.
 func List[T any](t *testing.T, name string, want error, most, far int, item func(i int) T, call func([]T) error) {
 	t.Helper()
 	list := make([]T, far)
@@ -71,14 +71,6 @@ func List[T any](t *testing.T, name string, want error, most, far int, item func
 		list[i] = item(i)
 	}
 	Try(t, name, want, call, list[:most], list[:most+1], list)
-}
-
-// Lower sets a limit that is too costly to reach, until the test ends. The test must not
-// run in parallel.
-func Lower[T any](t *testing.T, limit *T, to T) {
-	stated := *limit
-	t.Cleanup(func() { *limit = stated })
-	*limit = to
 }
 
 // Err returns the error of a call that also has a result.

@@ -1,4 +1,4 @@
-package rules_test
+package repository_test
 
 import (
 	"go/doc/comment"
