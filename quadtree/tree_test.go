@@ -123,7 +123,7 @@ func TestSplitsAndMerges(t *testing.T) {
 	assert.Equal(t, 2000, stats.Removals)
 }
 
-// Work that is quadratic in the pile would take minutes here.
+// Work that is quadratic in the number of points would take minutes here.
 func TestPileMoves(t *testing.T) {
 	const n = 100_000
 	tr, now, next := open(t, quadtree.Options{}), time.Now(), geo.Point{Lat: banani.Lat + 1e-7, Lng: banani.Lng}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -47,7 +48,8 @@ type GeoOptions struct {
 // hit at each position that it held meanwhile, and returns none twice.
 type Geo[ID GeoID] struct {
 	// To read the code, start with geo_record.go and geo_write.go. Then geo_search.go and
-	// geo_circle.go read for package geosearch, and geo_split.go spreads hot cells.
+	// geo_circle.go read for package geosearch, geo_cleanup.go deletes what dead writers
+	// leave, and geo_split.go spreads hot cells.
 
 	store          *Store
 	reader         redis.UniversalClient // the replicas, or else the store's client
@@ -97,6 +99,10 @@ func (g *Geo[ID]) endsKey(cell string) string   { return g.store.key("geo", cell
 func (g *Geo[ID]) splitKey(cell string) string  { return g.store.key("geo", cell, g.name, "split") }
 func (g *Geo[ID]) listedKey(cell string) string { return g.store.key("geo", cell, g.name, "listed") }
 func (g *Geo[ID]) regionsKey() string           { return g.store.key("geo-regions", g.name) }
+
+func (g *Geo[ID]) abortedKey(id string, token uint64) string {
+	return g.store.key("geo-id", id, g.name, "aborted", strconv.FormatUint(token, 16))
+}
 
 // Get implements [geo.Store].
 func (g *Geo[ID]) Get(ctx context.Context, id ID) (geo.Position, error) {

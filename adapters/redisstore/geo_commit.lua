@@ -4,19 +4,13 @@
 -- The key holds the record and then that reply. A record has a random token, by
 -- which a resent call knows its own write and gives the same reply.
 local function commit(key, record, ttl, maxAhead, rememberRemovals)
-  -- The layout is that of geoRecord.encode.
-  local function parse(text)
-    local kind, at, token = struct.unpack('>c1dc8', text)
-    return kind == 'P', at, token
-  end
-
-  local isPosition, at, token = parse(record)
+  local isPosition, at, token = parseRecord(record)
   local stored = redis.call('GET', key)
   local storedAt = -math.huge
   local replaced = ''
   if stored then
     local wasPosition, storedToken
-    wasPosition, storedAt, storedToken = parse(stored)
+    wasPosition, storedAt, storedToken = parseRecord(stored)
     if storedToken == token then return stored:sub(#record + 1) end
     if wasPosition then replaced = stored:sub(1, #record) end
   end

@@ -3,6 +3,13 @@
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 
+-- parseRecord reads the start of what geoRecord.encode wrote. It returns whether
+-- that is a position, its time and its token.
+local function parseRecord(text)
+  local kind, at, token = struct.unpack('>c1dc8', text)
+  return kind == 'P', at, token
+end
+
 -- A cell has two keys. points is the GEO set of its entries. ends is a sorted set
 -- of those entries that are to be deleted, scored by when.
 

@@ -3,7 +3,9 @@ package redisstore_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
+	"strings"
 	"testing"
 	"time"
 
@@ -106,13 +108,10 @@ func TestGeoFreesTheEntriesThatDriversLeave(t *testing.T) {
 
 func TestGeoFreesAnEntryWhoseRecordIsGone(t *testing.T) {
 	eachBackend(t, func(t *testing.T, b backend) {
-		if _, cluster := b.client.(*redis.ClusterClient); cluster {
-			return // there, such an entry may belong to a Set in flight
-		}
 		g, ctx, at := openGeo(t, b.store, nil), t.Context(), time.Now().Add(-time.Hour)
 		require.NoError(t, g.Set(ctx, 1, banani, at))
 		dying := hookedGeo(t, b, func(args []any) error {
-			if args[0] == "evalsha" && args[2] != 1 { // all but the script that writes the record
+			if args[0] == "evalsha" && !writesRecord(args) {
 				return errors.New("the process is dead")
 			}
 			return nil
@@ -166,6 +165,49 @@ func TestGeoKeepsAnEntryThatIsNewerThanTheRecordItRead(t *testing.T) {
 		endGracePeriods(t, b)
 		for range 2 {
 			assert.Len(t, findDrivers(t, writer, q), 1)
+		}
+	})
+}
+
+// writesRecord reports whether a command is a script whose first key is an id's record.
+func writesRecord(args []any) bool {
+	return args[0] == "evalsha" && strings.Contains(fmt.Sprint(args[3]), "{geo-id:")
+}
+
+// On a cluster a Set adds its entry before it writes the record. A search that meets the
+// entry in between cannot tell whether the writer is slow or dead.
+func TestGeoSearchMeetsAnUncommittedEntry(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		if _, cluster := b.client.(*redis.ClusterClient); !cluster {
+			return
+		}
+		for _, dead := range []bool{true, false} {
+			b, ctx := b.fresh(t), t.Context()
+			g, searched := openGeo(t, b.store, nil), false
+			writer := hookedGeo(t, b, func(args []any) error {
+				if !writesRecord(args) || searched {
+					return nil
+				}
+				searched = true
+				hits, err := g.Search(ctx, nil, allDrivers)
+				assert.Empty(t, hits)
+				assert.NoError(t, err)
+				if dead {
+					return errors.New("the process is dead")
+				}
+				return nil
+			})
+			err := writer.Set(ctx, 1, banani, time.Now().Add(-time.Hour))
+			require.Equal(t, dead, err != nil, "%v", err)
+
+			endGracePeriods(t, b)
+			findDrivers(t, g, allDrivers)
+			if dead {
+				assert.Zero(t, geoEntries(t, b, "*"))
+			} else {
+				assert.Equal(t, 1, geoEntries(t, b, "*"))
+				foundOnlyAt(t, g, banani, chattogram)
+			}
 		}
 	})
 }

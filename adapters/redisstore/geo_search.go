@@ -3,7 +3,6 @@ package redisstore
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/gathuni/gathuni/geo"
 	"github.com/gathuni/gathuni/internal/geosearch"
@@ -23,16 +22,14 @@ func (g *Geo[ID]) Search(ctx context.Context, dst []geo.Hit[ID], q geo.Query[ID]
 		Geo:       g,
 		center:    q.Center,
 		readWhole: map[string]geoSplitState{},
-		outdated:  map[string][]string{},
+		cleanup:   geoCleanup{outdated: map[string][]string{}},
 	}
 	hits, err := src.search(ctx, q)
 	if err != nil {
 		return dst, err
 	}
 	if !g.onReplicas {
-		for cell, entries := range src.outdated {
-			g.dropEntries(ctx, cell, g.store.timeout, entries...)
-		}
+		g.cleanUp(ctx, &src.cleanup)
 	}
 	return append(dst, hits...), nil
 }
@@ -49,8 +46,7 @@ type geoSource[ID GeoID] struct {
 	regions   []geoRegion
 	readWhole map[string]geoSplitState // by cell
 
-	// The cells to sweep when the search is done, each with any entries to drop.
-	outdated map[string][]string
+	cleanup geoCleanup
 }
 
 // search runs the query. Every [call] starts a goroutine, so the whole search is one call.
@@ -90,31 +86,7 @@ func (s *geoSource[ID]) Verify(ctx context.Context, batch []geosearch.Candidate)
 			p := record.point()
 			hits = append(hits, geo.Hit[ID]{ID: id, Point: p, Meters: geo.Distance(s.center, p)})
 		}
-		s.noteIfOutdated(batch[i].Entry, record)
+		s.noteCleanup(&s.cleanup, batch[i].Entry, record)
 	}
 	return hits, nil
-}
-
-// noteIfOutdated schedules the cleanup of an entry that can never be its id's position
-// again, judging by a record that was read after the entry.
-func (s *geoSource[ID]) noteIfOutdated(entry string, current geoRecord) {
-	listed, _ := parseGeoRecord(entry) // Candidates has checked it
-	if listed.token == current.token {
-		return
-	}
-	// The Set that replaced a recent entry has most likely scheduled its deletion already.
-	if current.kind == geoPosition && time.Since(time.UnixMilli(listed.at)) < time.Minute {
-		return
-	}
-	// On a cluster, an entry that is newer than the record may be of a Set that is about
-	// to commit. A single node writes both at once.
-	superseded := current.kind != geoAbsent && current.at >= listed.at
-	cell := listed.cell()
-	entries := s.outdated[cell]
-	switch {
-	case (superseded || s.store.oneNode()) && len(entries) < geosearch.MaxBatch:
-		s.outdated[cell] = append(entries, entry)
-	case current.kind == geoAbsent && s.ttlMillis > 0:
-		s.outdated[cell] = entries // it has probably expired, which a sweep of the cell can tell
-	}
 }

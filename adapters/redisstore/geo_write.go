@@ -23,16 +23,23 @@ var (
 	geoSetLua string
 	//go:embed geo_drop.lua
 	geoDropLua string
+	//go:embed geo_abort.lua
+	geoAbortLua string
 	//go:embed geo_list_region.lua
 	geoListRegionLua string
 
 	geoAddEntryScript = redis.NewScript(geoCommonLua + geoAddEntryLua + "return addEntry()")
 	geoCommitScript   = redis.NewScript(geoCommonLua + geoCommitLua +
+		"if redis.call('EXISTS', KEYS[2]) == 1 then return 'aborted' end\n" +
 		"return commit(KEYS[1], ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4])")
 	geoSetScript        = redis.NewScript(geoCommonLua + geoAddEntryLua + geoCommitLua + geoSetLua)
 	geoDropScript       = redis.NewScript(geoCommonLua + geoDropLua)
+	geoAbortScript      = redis.NewScript(geoCommonLua + geoAbortLua)
 	geoListRegionScript = redis.NewScript(geoCommonLua + geoListRegionLua)
 )
+
+// errGeoAborted means that a search took a Set for dead: see geo_cleanup.go.
+var errGeoAborted = errors.New("redisstore: the write was aborted")
 
 const (
 	// geoMaxLat is just inside the ±85.05112878 that Redis GEO accepts. An entry
@@ -55,15 +62,20 @@ func (g *Geo[ID]) Set(ctx context.Context, id ID, p geo.Point, at time.Time) err
 	ctx, cancel := context.WithTimeout(ctx, g.store.timeout)
 	defer cancel()
 
-	record, err := g.addEntry(ctx, idText, newGeoRecord(geoPosition, p, at))
-	if err != nil || g.store.oneNode() {
+	for {
+		record, err := g.addEntry(ctx, idText, newGeoRecord(geoPosition, p, at))
+		if err != nil || g.store.oneNode() {
+			return err
+		}
+		_, err = g.commit(ctx, idText, record)
+		if errors.Is(err, errGeoAborted) {
+			continue
+		}
+		if errors.Is(err, geo.ErrStale) {
+			g.dropEntries(ctx, record.cell(), 0, record.encode()+idText)
+		}
 		return err
 	}
-	_, err = g.commit(ctx, idText, record)
-	if errors.Is(err, geo.ErrStale) {
-		g.dropEntries(ctx, record.cell(), 0, record.encode()+idText)
-	}
-	return err
 }
 
 // Remove implements [geo.Store]. A time over [geo.MaxAhead] from the server's
@@ -151,13 +163,17 @@ func (g *Geo[ID]) listRegion(ctx context.Context, region string) error {
 	return g.store.eval(ctx, "list region", geoListRegionScript, []string{g.regionsKey()}, region, ttl).Err()
 }
 
-// commit stores the id's record, or returns [geo.ErrStale]. If that replaces a position,
-// it drops the position's entry.
+// commit stores the id's record, or returns [geo.ErrStale] or errGeoAborted. If that
+// replaces a position, it drops the position's entry.
 func (g *Geo[ID]) commit(ctx context.Context, id string, record geoRecord) (replacedPosition bool, err error) {
-	replaced, err := g.store.eval(ctx, "write position", geoCommitScript, []string{g.recordKey(id)},
+	keys := []string{g.recordKey(id), g.abortedKey(id, record.token)}
+	replaced, err := g.store.eval(ctx, "write position", geoCommitScript, keys,
 		record.encode(), g.ttlMillis, geo.MaxAhead.Milliseconds(), g.rememberMillis).Text()
 	if errors.Is(err, redis.Nil) {
 		return false, geo.ErrStale
+	}
+	if replaced == "aborted" {
+		return false, errGeoAborted
 	}
 	if err != nil || replaced == "" {
 		return false, err
