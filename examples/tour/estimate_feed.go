@@ -9,10 +9,10 @@ import (
 
 // Bytes an id in a timeline.
 const (
-	lessonRawBytes   = 16                   // a score and a member
-	lessonRedisBytes = 800e9 / (30e6 * 800) // what the lesson's 800 GB comes to
-	sortedSetBytes   = 121                  // measured on Redis 7.0.15, with 800 ids
-	packedBytes      = 9.1                  // likewise, in redisstore's layout
+	rawBytes          = 16                   // a score and a member
+	guessedRedisBytes = 800e9 / (30e6 * 800) // what the usual guess of 800 GB comes to
+	sortedSetBytes    = 121                  // measured on Redis 7.0.15, with 800 ids
+	packedBytes       = 9.1                  // likewise, in redisstore's layout
 )
 
 func feedSums(a assumptions) func(printer) error {
@@ -68,8 +68,8 @@ func feedSums(a assumptions) func(printer) error {
 			name, source string
 			bytes        float64
 		}{
-			{"Raw", "the lesson's", lessonRawBytes},
-			{"Sorted sets, by the lesson", "the lesson's", lessonRedisBytes},
+			{"Raw", "a score and a member", rawBytes},
+			{"Sorted sets, guessed", "the usual guess", guessedRedisBytes},
 			{"Sorted sets, in Redis", "measured on Redis 7.0.15 with 800 ids", sortedSetBytes},
 			{"Packed, in Redis", "measured on Redis 7.0.15 with 800 ids", packedBytes},
 			{"timeline.List", "measured just now in this process", inProcess},

@@ -43,7 +43,7 @@ func shortenerSums(a assumptions) func(printer) error {
 		out.sum("Rows a year", inBytes(links*row*daysAYear), "x 365")
 		out.sum("Rows in all", inBytes(total*row), "x %s years", years)
 		out.sum("Cache", inBytes(visited*hot*row), "%s%% of %s visited links x %s B", hot*100, visited, row)
-		out.sum("Key pool, by the lesson", inBytes(pool*width), "%s keys x %s B", pool, width)
+		out.sum("Key pool, the keys alone", inBytes(pool*width), "%s keys x %s B", pool, width)
 		out.sum("Key pool, in Postgres", inBytes(pool*pooledKeyBytes),
 			"%s B a key of 7 characters, measured on PostgreSQL 15", pooledKeyBytes)
 
@@ -56,9 +56,9 @@ func shortenerSums(a assumptions) func(printer) error {
 			out.line("The links outnumber the codes: raise -width.")
 		} else {
 			out.sum("Collisions, hash modulo", "1 in "+figure(codes/total),
-				"links / codes, for the last link: the lesson's odds")
+				"links / codes, for the last link: the ideal odds")
 			out.sum("Collisions, hash prefix", "1 in "+figure(1/prefixCollisions(total, width)),
-				"the lesson's method: a 128-bit hash in base 62 mostly starts with 1 to 7")
+				"the usual recipe: a 128-bit hash in base 62 mostly starts with 1 to 7")
 		}
 
 		pasteRate := pastes * pasteReads / secondsADay

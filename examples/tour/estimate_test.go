@@ -21,7 +21,7 @@ func TestEstimateFigures(t *testing.T) {
 	for args, wants := range map[string][]string{
 		"": {
 			"New links a second 116 ", "at peak 347 ", "Redirects a second 11,574 ", "at peak 34,722 ", "17.4 MB/s",
-			"Rows a day 5 GB", "Rows in all 9.12 TB", "Cache 5 GB", "lesson 7 GB", "Postgres 71 GB", "18,250,000,000",
+			"Rows a day 5 GB", "Rows in all 9.12 TB", "Cache 5 GB", "alone 7 GB", "Postgres 71 GB", "18,250,000,000",
 			"fits 6 ", "3,521,614,606,208", "modulo 1 in 193 ", "prefix 1 in 27.", "Text a year 3.65 TB", "1.16 MB/s",
 			"Posts a second 69.4 ", "at peak 17,361 ", "each post 50 ", "5,208,333", "13,889", "post 200 s", "2.19 TB",
 			"8.4 TB", "3.07 PB", "900 TB", "83.3 Gbit/s", "Raw 384 GB", "800 GB nodes: 13;", "2.9 TB nodes: 46;", "218 GB nodes: 4;",

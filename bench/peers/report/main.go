@@ -4,7 +4,7 @@
 //
 // It replaces each table of the Markdown file PAGE that stands between the
 // comments <!-- NAME --> and <!-- end -->, and writes an SVG file to CHART. It
-// fails if a target has no result, and never because one was missed.
+// prints the targets that were missed, but fails only if one has no result.
 package main
 
 import (
@@ -48,7 +48,7 @@ func run(resultsPath, pagePath, chartPath string) error {
 		return err
 	}
 	ratios := ratioTable(rows)
-	fmt.Print(ratios)
+	fmt.Print(ratios, missedTargets(rows))
 	for name, text := range map[string]string{
 		"ratios": ratios, "machine": all.machine(), "growth": all.growthTable(),
 		"peaks": all.metricTable("Peak", "Service"), "match-night": all.metricTable("MatchNight", "Design"),

@@ -33,9 +33,10 @@ func TestTablesUseMediansAndTheBestPeer(t *testing.T) {
 		rows = append(rows, r)
 	}
 	table := ratioTable(rows)
-	assert.Contains(t, table, "| a< | the best of two: quick | 20 ns | 30 ns | **1.5×** | 2×, **missed** |\n")
-	assert.Contains(t, table, "| b | slow | 20 ns | 4 µs | **200×** | 2× |\n")
-	assert.Contains(t, table, "| c |  | 70 B |  |  | 80 B |\n")
+	assert.Contains(t, table, "| a< | the best of two: quick | 20 ns | 30 ns | **1.5×** |\n")
+	assert.Contains(t, table, "| b | slow | 20 ns | 4 µs | **200×** |\n")
+	assert.Contains(t, table, "| c |  | 70 B |  |  |\n")
+	assert.Equal(t, "missed: a< is 1.5×, and the target is 2×\n", missedTargets(rows))
 	assert.Contains(t, all.growthTable(), "| Geo: one-spot | 100 ns | 125 ns | 1.25× |")
 	assert.Contains(t, all.metricTable("Peak", "Service"), "| feed | 17500 |")
 

@@ -33,13 +33,13 @@ func withFalseClock(t *testing.T, dsn string) string {
 	return u.String()
 }
 
-// lessonSnowflake stamps each id with whatever the clock says.
-type lessonSnowflake struct {
+// usualSnowflake stamps each id with whatever the clock says.
+type usualSnowflake struct {
 	clock                *time.Time
 	node, last, sequence int64
 }
 
-func (s *lessonSnowflake) Next(context.Context) (int64, error) {
+func (s *usualSnowflake) Next(context.Context) (int64, error) {
 	now := kgs.MinID(*s.clock)
 	if s.sequence++; now != s.last {
 		s.last, s.sequence = now, 0
@@ -47,7 +47,7 @@ func (s *lessonSnowflake) Next(context.Context) (int64, error) {
 	return now | s.node<<12 | s.sequence, nil
 }
 
-func (*lessonSnowflake) Release(context.Context) error { return nil }
+func (*usualSnowflake) Release(context.Context) error { return nil }
 
 func TestRecipeSnowflakeWithTheClockSetBack(t *testing.T) {
 	type snowflake interface {
@@ -72,7 +72,7 @@ func TestRecipeSnowflakeWithTheClockSetBack(t *testing.T) {
 		return slices.Concat(ids, own)
 	}
 
-	caught(t, check.Unique(story(func(node int64) snowflake { return &lessonSnowflake{clock: &clock, node: node} })), "more than once")
+	caught(t, check.Unique(story(func(node int64) snowflake { return &usualSnowflake{clock: &clock, node: node} })), "more than once")
 
 	nodes := sure(s.Nodes(t.Context()))(t)
 	require.NoError(t, check.Unique(story(func(int64) snowflake { return sure(kgs.NewSnowflake(nodes, nil))(t) })))

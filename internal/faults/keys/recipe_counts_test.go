@@ -22,7 +22,7 @@ const (
 	addToTotal  = `UPDATE total SET n = n + $1`
 )
 
-func lessonTotal(t *testing.T, s *sqlstore.Store) map[string]int64 {
+func usualTotal(t *testing.T, s *sqlstore.Store) map[string]int64 {
 	return pairs[string, int64](t, s, `SELECT key, n FROM total`)
 }
 
@@ -80,7 +80,7 @@ func flushStory(t *testing.T, read string, fault crash) (recipe, library error) 
 	twice(func(c crash) error { return start(c).Flush(ctx) })
 	totals, _, err := sink.Read(ctx, []string{link}, nil)
 	require.NoError(t, err)
-	return hundredClicks(lessonTotal(t, s)), hundredClicks(map[string]int64{link: totals[0]})
+	return hundredClicks(usualTotal(t, s)), hundredClicks(map[string]int64{link: totals[0]})
 }
 
 func TestRecipeAddToSQLThenDecrement(t *testing.T) {
@@ -95,10 +95,10 @@ func TestRecipeGetDelThenAddToSQL(t *testing.T) {
 	require.NoError(t, library)
 }
 
-// lessonBuckets adds each batch as it comes, and takes no notice of its id.
-type lessonBuckets struct{ *sqlstore.Store }
+// usualBuckets adds each batch as it comes, and takes no notice of its id.
+type usualBuckets struct{ *sqlstore.Store }
 
-func (s lessonBuckets) Apply(ctx context.Context, batch counter.BucketBatch) error {
+func (s usualBuckets) Apply(ctx context.Context, batch counter.BucketBatch) error {
 	return s.Tx(ctx, func(tx *sql.Tx) error {
 		for _, b := range batch.Buckets {
 			if _, err := tx.ExecContext(ctx, addToTotal, b.Count); err != nil {
@@ -124,8 +124,8 @@ func TestRecipeClickBatchWithNoID(t *testing.T) {
 	}
 
 	execute(t, s, createTotal)
-	story(lessonBuckets{s})
-	caught(t, hundredClicks(lessonTotal(t, s)), "counts 200 of 100")
+	story(usualBuckets{s})
+	caught(t, hundredClicks(usualTotal(t, s)), "counts 200 of 100")
 
 	buckets := sure(counter.NewBuckets(sure(s.Buckets(ctx, "clicks"))(t), nil))(t)
 	story(buckets)
@@ -147,7 +147,7 @@ func TestRecipeLikeThenIncrement(t *testing.T) {
 		execute(t, s, `INSERT INTO likes VALUES ($1) ON CONFLICT DO NOTHING`, user)
 		execute(t, s, addToTotal, 1)
 	})
-	caught(t, check.Counts(lessonTotal(t, s), likes), "counts 13 of 10")
+	caught(t, check.Counts(usualTotal(t, s), likes), "counts 13 of 10")
 
 	marks := sure(counter.NewMarks(sure(s.Marks(ctx, "likes"))(t), nil))(t)
 	likes = story(func(user int64) { sure(marks.Mark(ctx, link, user))(t) })

@@ -23,8 +23,8 @@ type feed struct {
 	page func(before int64) []int64
 }
 
-// lessonFeed pushes to a sorted set scored by id, and rebuilds it if a read finds none.
-func lessonFeed(t *testing.T, client *redis.Client) feed {
+// usualFeed pushes to a sorted set scored by id, and rebuilds it if a read finds none.
+func usualFeed(t *testing.T, client *redis.Client) feed {
 	ctx, database := t.Context(), []int64{}
 	push := func(id int64) {
 		require.NoError(t, client.ZAdd(ctx, "home", redis.Z{Score: float64(id), Member: id}).Err())
@@ -84,13 +84,13 @@ func feedStory(t *testing.T, open func(*testing.T, *redis.Client) feed, first in
 }
 
 func TestRecipeIDsAsSortedSetScores(t *testing.T) {
-	require.NoError(t, feedStory(t, lessonFeed, 1, false), "small ids hide the fault")
+	require.NoError(t, feedStory(t, usualFeed, 1, false), "small ids hide the fault")
 	first := kgs.MinID(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))
-	caught(t, feedStory(t, lessonFeed, first, false), "20 posts of 100")
+	caught(t, feedStory(t, usualFeed, first, false), "20 posts of 100")
 	require.NoError(t, feedStory(t, libraryFeed, first, false))
 }
 
 func TestRecipeFanOutOntoAnEvictedTimeline(t *testing.T) {
-	caught(t, feedStory(t, lessonFeed, 1, true), "1 posts of 100")
+	caught(t, feedStory(t, usualFeed, 1, true), "1 posts of 100")
 	require.NoError(t, feedStory(t, libraryFeed, 1, true))
 }

@@ -88,14 +88,14 @@ func TestLeasesAreLinearizableUnderFaults(t *testing.T) {
 	faultrun.Count(t, "op: lease calls with an unknown outcome", open)
 }
 
-// lessonLock is SET NX, and a DEL that does not ask whose lock it is.
-type lessonLock struct{ client *redis.Client }
+// usualLock is SET NX, and a DEL that does not ask whose lock it is.
+type usualLock struct{ client *redis.Client }
 
-func (l lessonLock) Acquire(ctx context.Context, driver int64, token string, ttl time.Duration) (bool, error) {
+func (l usualLock) Acquire(ctx context.Context, driver int64, token string, ttl time.Duration) (bool, error) {
 	return l.client.SetNX(ctx, strconv.FormatInt(driver, 10), token, ttl).Result()
 }
 
-func (l lessonLock) Release(ctx context.Context, driver int64, _ string) error {
+func (l usualLock) Release(ctx context.Context, driver int64, _ string) error {
 	return l.client.Del(ctx, strconv.FormatInt(driver, 10)).Err()
 }
 
@@ -122,5 +122,5 @@ func TestRecipeLockWithoutATokenFreesAnother(t *testing.T) {
 	const ttl = 10 * time.Millisecond
 	wait := func() { time.Sleep(2 * ttl) }
 	require.NoError(t, releaseLate(t, must(store.Leases("drivers")), ttl, wait))
-	require.ErrorContains(t, releaseLate(t, lessonLock{client}, ttl, wait), "Illegal")
+	require.ErrorContains(t, releaseLate(t, usualLock{client}, ttl, wait), "Illegal")
 }

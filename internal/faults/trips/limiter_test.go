@@ -78,8 +78,8 @@ func TestLimiterKeepsItsBudgetUnderFaults(t *testing.T) {
 	faultrun.Count(t, "op: limiter calls", len(cases)*clients*calls)
 }
 
-// lessonBucket refills by the time since the last call, as the callers tell it.
-var lessonBucket = redis.NewScript(`
+// usualBucket refills by the time since the last call, as the callers tell it.
+var usualBucket = redis.NewScript(`
 local now, rate, burst = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
 local state = redis.call('HMGET', KEYS[1], 'tokens', 'at')
 local tokens = math.min(burst, (state[1] or burst) + math.max(0, now - (state[2] or now)) * rate)
@@ -90,7 +90,7 @@ return allowed`)
 func TestRecipeLimiterOnClientClocksMintsTokens(t *testing.T) {
 	client, _ := openRedis(t, &redis.Options{Addr: servers.StartRedis(t).Addr})
 	allow := func(ctx context.Context, now time.Time) bool {
-		return must(lessonBucket.Run(ctx, client, []string{"k"}, float64(now.UnixMilli())/1000, 1, 5).Bool())
+		return must(usualBucket.Run(ctx, client, []string{"k"}, float64(now.UnixMilli())/1000, 1, 5).Bool())
 	}
 	var d door
 	for i := range 200 { // two clients, whose clocks are 2 s apart

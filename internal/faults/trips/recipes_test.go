@@ -17,13 +17,13 @@ import (
 	"github.com/gathuni/gathuni/tripfsm"
 )
 
-// lessonTrips guards each change only by the state of the trip's own row.
-type lessonTrips struct {
+// usualTrips guards each change only by the state of the trip's own row.
+type usualTrips struct {
 	tripfsm.Store
 	db *sql.DB
 }
 
-func (l lessonTrips) Commit(ctx context.Context, w tripfsm.Write) (tripfsm.Trip, error) {
+func (l usualTrips) Commit(ctx context.Context, w tripfsm.Write) (tripfsm.Trip, error) {
 	trip, _, err := w.Apply(time.Now())
 	if err == nil {
 		err = l.db.QueryRowContext(ctx, `UPDATE lesson SET status = $1, driver = $2 WHERE id = $3 AND status = $4 RETURNING id`,
@@ -61,7 +61,7 @@ func TestRecipeConditionalUpdateDoubleBooks(t *testing.T) {
 	require.NoError(t, errors.Join(acceptBoth(t, must(store.Trips(t.Context())))))
 
 	must(store.DB().ExecContext(t.Context(), `CREATE TABLE lesson AS SELECT id, 'NONE' AS status, 0 AS driver FROM generate_series(1, 2) id`))
-	bookings, porcupine := acceptBoth(t, lessonTrips{db: store.DB()})
+	bookings, porcupine := acceptBoth(t, usualTrips{db: store.DB()})
 	require.ErrorContains(t, bookings, "driver 7 had trips 1 and 2")
 	require.ErrorContains(t, porcupine, "Illegal")
 }

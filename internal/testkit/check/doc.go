@@ -2,6 +2,6 @@
 // that compares what clients were told with what is there afterwards, and
 // returns an error that names the first few differences.
 //
-// The library and the lessons' literal recipes go through the same checkers.
+// The library and the usual recipes go through the same checkers.
 // The recipes must fail them, which shows that a pass means something.
 package check
