@@ -111,6 +111,7 @@ func TestGeoStore(t *testing.T) {
 	eachBackend(t, func(t *testing.T, b backend) {
 		for name, cells := range map[string][]string{"regions": nil, "split": {"wh0r35", "s000", "zzzz", "8000"}} {
 			t.Run(name, func(t *testing.T) {
+				t.Parallel()
 				storetest.GeoStore(t, func(t *testing.T, opts geo.Options) geo.Store[uint64] {
 					g := openGeo(t, b.fresh(t).store, &redisstore.GeoOptions{TTL: opts.TTL, RememberRemovals: opts.RememberRemovals})
 					for _, cell := range cells {
