@@ -23,6 +23,7 @@ func sure[T any](v T, err error) T {
 
 // conforms runs a suite on both backends.
 func conforms[S any](t *testing.T, suite func(*testing.T, func(*testing.T) S), part func(context.Context, *sqlstore.Store) (S, error)) {
+	t.Parallel()
 	eachBackend(t, func(t *testing.T, b backend) {
 		suite(t, func(t *testing.T) S {
 			s, err := part(t.Context(), b.open(t))

@@ -14,6 +14,7 @@ import (
 )
 
 func TestTripsContract(t *testing.T) {
+	t.Parallel()
 	eachBackend(t, func(t *testing.T, b backend) {
 		storetest.TripStore(t, func(t *testing.T, to events.Publisher) tripfsm.Store {
 			store := b.open(t)
