@@ -36,6 +36,10 @@ func (n *nemesis) round() {
 		{"redis cluster restarted empty", n.emptyRedis},
 		{"redis evicting", n.evict},
 		{"redis primary failed over", n.failOver},
+		{"redis at maxmemory", n.fillRedis},
+		{"redis resharding", n.reshard},
+		{"process stopped and continued", n.suspend},
+		{"postgres failed over to its synchronous standby", n.promoteStandby},
 		{"postgres crashed and restarted", func() func() { return n.crash(n.postgres) }},
 		{"postgres replica paused", n.pauseReplica},
 		{"kafka broker crashed and restarted", n.crashKafka},
@@ -112,6 +116,41 @@ func (n *nemesis) pauseReplica() func() {
 	}
 	do(`SELECT pg_wal_replay_pause()`)
 	return func() { do(`SELECT pg_wal_replay_resume()`) }
+}
+
+// promoteStandby loses nothing that was acknowledged. A promotion that does is tried
+// on the library alone, since the checks here require every write to be kept.
+func (n *nemesis) promoteStandby() func() {
+	ctx, replicaAddr := n.t.Context(), n.replica.Addr
+	require.NoError(n.t, n.postgres.RequireStandby(ctx))
+	require.NoError(n.t, n.replica.CatchUp(ctx, n.postgres))
+	n.postgres.Kill()
+	return func() {
+		require.NoError(n.t, servers.FailOver(ctx, n.postgres, n.replica))
+		n.postgres = n.replica
+		n.replica = servers.StartReplica(n.t, n.postgres)
+		require.NoError(n.t, n.replica.MovePostgres(ctx, replicaAddr))
+	}
+}
+
+// suspend stops one process as SIGSTOP does, with whatever locks and leases it holds.
+func (n *nemesis) suspend() func() {
+	resume := pick(n.rng, n.processes).Suspend(n.t)
+	time.Sleep(3 * time.Second)
+	resume()
+	return func() {}
+}
+
+func (n *nemesis) fillRedis() func() {
+	require.NoError(n.t, servers.FillRedis(n.t.Context(), n.redis...))
+	return func() { require.NoError(n.t, servers.FreeRedis(n.t.Context(), n.redis...)) }
+}
+
+func (n *nemesis) reshard() func() {
+	moving, err := n.redis.StartResharding(n.t.Context(), n.rng, 20)
+	require.NoError(n.t, err)
+	n.tally.add("fault: redis slots moved", len(moving))
+	return func() { require.NoError(n.t, moving.Finish(n.t.Context())) }
 }
 
 // loseReplies aims mostly at commits, which take effect although their client sees an error.

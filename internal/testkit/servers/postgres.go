@@ -109,19 +109,26 @@ func (s *Server) RequireStandby(ctx context.Context) error {
 	return s.await(ctx, `SELECT count(*) > 0 FROM pg_stat_replication WHERE sync_state = 'sync'`)
 }
 
+// MovePostgres restarts a Postgres server at another address.
+func (s *Server) MovePostgres(ctx context.Context, addr string) error {
+	s.Kill()
+	s.URL = strings.Replace(s.URL, s.Addr, addr, 1)
+	s.Addr = addr
+	s.args[slices.Index(s.args, "-p")+1] = port(addr)
+	return s.Start(ctx)
+}
+
 // FailOver kills a primary and promotes its replica, which may be down. The replica
 // takes the primary's address, as it would behind a DNS name, so clients need only
 // reconnect. It requires no standby of its own. Do not start the old primary again.
 func FailOver(ctx context.Context, primary, replica *Server) error {
 	primary.Kill()
 	replica.Kill()
-	replica.Addr, replica.URL = primary.Addr, primary.URL
-	replica.args[slices.Index(replica.args, "-p")+1] = port(primary.Addr)
 	// These settings say where the primary is, and whether it required a standby.
 	if err := os.Truncate(filepath.Join(replica.Dir, "data", "postgresql.auto.conf"), 0); err != nil {
 		return err
 	}
-	if err := replica.Start(ctx); err != nil {
+	if err := replica.MovePostgres(ctx, primary.Addr); err != nil {
 		return err
 	}
 	if _, err := replica.psql(ctx, `SELECT pg_promote(wait => false)`); err != nil {
