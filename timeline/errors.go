@@ -28,8 +28,8 @@ func checkIDs(ids ...int64) error {
 	return nil
 }
 
-// failed names the store call that returned err, if err is not nil.
-func failed(doing string, err error) error {
+// wrap names the store call that returned err, if err is not nil.
+func wrap(doing string, err error) error {
 	if err == nil {
 		return nil
 	}

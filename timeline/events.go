@@ -62,6 +62,6 @@ func (f *Feed) Handler(log events.Publisher) (events.Handler, error) {
 		if err != nil {
 			return fmt.Errorf("%w: %w", events.ErrPermanent, err)
 		}
-		return failed("publishing the rest of a fan-out", log.Publish(ctx, rest))
+		return wrap("publishing the rest of a fan-out", log.Publish(ctx, rest))
 	}, nil
 }

@@ -65,7 +65,7 @@ func (f *Feed) Step(ctx context.Context, job Job) (next Job, done bool, err erro
 	}
 	if done {
 		if err := f.posts.Delivered(ctx, job.Post); err != nil {
-			return job, false, failed("marking a post delivered", err)
+			return job, false, wrap("marking a post delivered", err)
 		}
 		f.counters.delivered.Add(1)
 	}
@@ -78,14 +78,14 @@ func (f *Feed) Step(ctx context.Context, job Job) (next Job, done bool, err erro
 func (f *Feed) pushBatch(ctx context.Context, job Job) (last int64, done bool, err error) {
 	followers, err := f.followers(ctx, job.Author, job.After)
 	if err != nil || len(followers) == 0 {
-		return job.After, true, failed("reading followers", err)
+		return job.After, true, wrap("reading followers", err)
 	}
 	keys := make([]Key, min(len(followers), f.opts.Batch))
 	for i := range keys {
 		keys[i] = Key{HomeList, followers[i]}
 	}
 	if err := f.push(ctx, keys, job.ID); err != nil {
-		return job.After, false, failed("pushing to followers", err)
+		return job.After, false, wrap("pushing to followers", err)
 	}
 	f.counters.pushes.Add(int64(len(keys)))
 	return keys[len(keys)-1].User, len(keys) == len(followers), nil
@@ -96,13 +96,13 @@ func (f *Feed) pushBatch(ctx context.Context, job Job) (last int64, done bool, e
 // not hold up short ones. After an error the next call resumes.
 func (f *Feed) Drain(ctx context.Context) error {
 	if err := f.draining.Acquire(ctx, 1); err != nil {
-		return failed("waiting to drain", err)
+		return wrap("waiting to drain", err)
 	}
 	defer f.draining.Release(1)
 	for {
 		posts, err := f.posts.Pending(ctx, drainWidth)
 		if err != nil || len(posts) == 0 {
-			return failed("reading pending posts", err)
+			return wrap("reading pending posts", err)
 		}
 		jobs := make(map[int64]Job, len(posts))
 		for _, p := range posts {

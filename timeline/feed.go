@@ -7,6 +7,15 @@ import (
 
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
+
+	"github.com/gathuni/gathuni/internal/localcache"
+)
+
+const (
+	// localCacheBytes bounds each of a feed's three caches of the durable stores.
+	localCacheBytes = 32 << 20
+	// entryBytes is roughly what one entry in them takes, apart from its slices.
+	entryBytes = 128
 )
 
 // A Feed keeps home and user timelines. It is safe for concurrent use, and any
@@ -17,17 +26,18 @@ type Feed struct {
 	cache   Cache
 	opts    Options
 
-	views   memo[view] // by reader
-	records memo[Post] // by id; the zero Post stands for a deleted one
+	// What the feed has lately read from the durable stores.
+	views         *localcache.Cache[int64, view] // by reader
+	postsByID     *localcache.Cache[int64, Post] // the zero Post stands for a deleted one
+	followerPages *localcache.Cache[followerPageKey, followerPage]
 
-	audiences followerPages
-	servers   serverWatch
+	servers serverWatch
 
-	flights singleflight.Group
-	queries *semaphore.Weighted // held around Posts.Recent
+	rebuilds singleflight.Group
+	queries  *semaphore.Weighted // held around Posts.Recent
 
-	draining *semaphore.Weighted // guards progress
-	progress map[int64]Job       // by post id
+	draining *semaphore.Weighted // a mutex for progress that a context can give up on
+	progress map[int64]Job       // the fan-outs that Drain has begun, by post id
 
 	counters counters
 }
@@ -44,9 +54,11 @@ func New(posts Posts, follows Follows, cache Cache, opts *Options) (*Feed, error
 	}
 	return &Feed{
 		posts: posts, follows: follows, cache: cache, opts: o,
-		// Sizes are in 8-byte words, so each memo stays near 32 MB.
-		views:    memo[view]{ttl: o.Recheck, room: 4 << 20, size: view.words},
-		records:  memo[Post]{ttl: o.Recheck, room: 4 << 20, size: func(Post) int { return 8 }},
+
+		views:         localcache.New[int64](o.Recheck, localCacheBytes, view.bytes),
+		postsByID:     localcache.New[int64, Post](o.Recheck, localCacheBytes/entryBytes, nil),
+		followerPages: localcache.New[followerPageKey](followerPageTTL, localCacheBytes, followerPage.bytes),
+
 		servers:  serverWatch{posts: posts, cache: cache, recheck: o.Recheck},
 		queries:  semaphore.NewWeighted(int64(o.Rebuilds)),
 		draining: semaphore.NewWeighted(1),
@@ -94,7 +106,7 @@ func (f *Feed) store(ctx context.Context, author, id int64) (Post, error) {
 		return Post{}, err
 	}
 	p, err = f.posts.Add(ctx, p)
-	return p, failed("adding a post", err)
+	return p, wrap("adding a post", err)
 }
 
 // Prepare decides whether a new post is pushed or pulled, and writes nothing.
@@ -107,7 +119,7 @@ func (f *Feed) Prepare(ctx context.Context, author, id int64) (Post, error) {
 	}
 	counts, err := f.follows.Counts(ctx, author)
 	if err != nil {
-		return Post{}, failed("counting followers", err)
+		return Post{}, wrap("counting followers", err)
 	}
 	return Post{ID: id, Author: author, Pulled: counts.Followers > f.opts.Threshold}, nil
 }
@@ -127,10 +139,10 @@ func (f *Feed) Posted(ctx context.Context, p Post) error {
 
 func (f *Feed) announce(ctx context.Context, p Post) error {
 	if p.Pulled {
-		f.views.forgetAll() // the author may be new among those whom readers pull
+		f.views.InvalidateAll() // the author may be new among those whom readers pull
 	}
 	keys := []Key{{AuthorList, p.Author}, {HomeList, p.Author}}
-	return failed("pushing to the author", f.push(ctx, keys, p.ID))
+	return wrap("pushing to the author", f.push(ctx, keys, p.ID))
 }
 
 // push adds a post to lists, on servers that the other feeds know this one to use.
@@ -152,13 +164,13 @@ func (f *Feed) Delete(ctx context.Context, author, id int64) error {
 		return err
 	}
 	defer f.Deleted(id) // even a write that failed may have committed
-	return failed("deleting a post", f.posts.Delete(ctx, author, id))
+	return wrap("deleting a post", f.posts.Delete(ctx, author, id))
 }
 
 // Deleted tells the feed of a delete that the caller has committed to the post
 // store, which it would otherwise notice within Options.Recheck. The id stays
 // in the cached lists, and readers skip it.
-func (f *Feed) Deleted(id int64) { f.records.forget(id) }
+func (f *Feed) Deleted(id int64) { f.postsByID.Invalidate(id) }
 
 // Follow puts an author's posts, old and new, in a user's home timeline. It is
 // safe to repeat. Users always see their own posts, so following oneself does
@@ -178,14 +190,14 @@ func (f *Feed) changeFollow(ctx context.Context, user, author int64, write func(
 		return err
 	}
 	defer f.FollowsChanged(ctx, user) // even a write that failed may have committed
-	return failed("changing a follow", write(ctx, user, author))
+	return wrap("changing a follow", write(ctx, user, author))
 }
 
 // FollowsChanged tells every feed on these stores of a follow or unfollow that
 // the caller has committed to the follow store. If it is never called, or the
 // cache is down, they notice within Options.Recheck.
 func (f *Feed) FollowsChanged(ctx context.Context, user int64) {
-	f.views.forget(user)
+	f.views.Invalidate(user)
 	if err := f.cache.Drop(ctx, Key{HomeList, user}); err != nil {
 		f.cacheFailed(ctx, err)
 	}

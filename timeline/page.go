@@ -100,7 +100,7 @@ func Hydrate[T any](ctx context.Context, page Page[Post], load func(ctx context.
 	}
 	values, err := load(ctx, idsOf(page.Items))
 	if err != nil {
-		return Page[Entry[T]]{}, failed("hydrating", err)
+		return Page[Entry[T]]{}, wrap("hydrating", err)
 	}
 	for _, p := range page.Items {
 		if v, found := values[p.ID]; found {

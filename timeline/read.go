@@ -40,12 +40,12 @@ func (f *Feed) newest(ctx context.Context, key Key, before int64, n int) ([]Post
 
 	f.counters.fallbacks.Add(1)
 	if err := f.queries.Acquire(ctx, 1); err != nil {
-		return nil, failed("waiting for the post store", err)
+		return nil, wrap("waiting for the post store", err)
 	}
 	defer f.queries.Release(1)
 	rest, err := f.posts.Recent(ctx, v.authors, before, n-len(posts))
 	if err != nil {
-		return nil, failed("reading recent posts", err)
+		return nil, wrap("reading recent posts", err)
 	}
 	return append(posts, rest...), nil
 }
@@ -78,14 +78,15 @@ func merge(windows []Window, n int) (ids []int64, floor int64) {
 // rebuilding those that need it. It returns no windows if the cache cannot
 // serve them all just now.
 func (f *Feed) windows(ctx context.Context, key Key, span Span) (view, []Window, error) {
-	v, remembered, err := f.view(ctx, key, false)
+	v, cached, err := f.view(ctx, key)
 	if err != nil {
 		return view{}, nil, err
 	}
 	windows, unfit := f.read(ctx, v, span)
-	if remembered && slices.Contains(unfit, key) {
+	if cached && slices.Contains(unfit, key) {
 		// Another process may have dropped or rebuilt the list for a new follow.
-		if v, _, err = f.view(ctx, key, true); err != nil {
+		v, err = f.loadHomeView(ctx, key.User)
+		if err != nil {
 			return view{}, nil, err
 		}
 		windows, unfit = f.read(ctx, v, span)
@@ -112,14 +113,13 @@ func (f *Feed) read(ctx context.Context, v view, span Span) (windows []Window, u
 		f.cacheFailed(ctx, err)
 		return nil, nil
 	}
-	now := time.Now()
 	for i, w := range windows {
 		maxAge := f.opts.MaxAge
 		if servers.isSuspect(w) {
 			maxAge = min(maxAge, f.opts.Recheck)
 		}
 		followsChanged := i == 0 && w.Version != v.version
-		if !w.Ready || now.Sub(w.Started) > maxAge || followsChanged {
+		if !w.Ready || time.Since(w.Started) > maxAge || followsChanged {
 			unfit = append(unfit, v.keys[i])
 		}
 	}

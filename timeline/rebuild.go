@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// rebuildTimeout bounds a rebuild, its wait for a turn included.
+	// rebuildTimeout bounds a rebuild, including its wait for the post store.
 	rebuildTimeout = 10 * time.Second
 	// rebuildsPerPage bounds the wait of a reader who follows many authors with
 	// cold lists. That page comes from the post store, and later ones go on.
@@ -23,17 +23,17 @@ func (f *Feed) rebuildAll(ctx context.Context, v view, keys []Key) error {
 		if key.Kind == AuthorList {
 			source = authorView(key.User)
 		}
-		flight := f.flights.DoChan(fmt.Sprint(key, source.version), func() (any, error) {
+		done := f.rebuilds.DoChan(fmt.Sprint(key, source.version), func() (any, error) {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rebuildTimeout)
 			defer cancel()
 			return nil, f.rebuild(ctx, key, source)
 		})
 		select {
 		case <-ctx.Done():
-			return failed("waiting for a rebuild", ctx.Err())
-		case result := <-flight:
+			return wrap("waiting for a rebuild", ctx.Err())
+		case result := <-done:
 			if result.Err != nil {
-				return failed("rebuilding a list", result.Err)
+				return wrap("rebuilding a list", result.Err)
 			}
 		}
 	}

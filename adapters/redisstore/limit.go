@@ -8,11 +8,11 @@ import (
 	"encoding/base64"
 	"fmt"
 	"strconv"
-	"sync"
 	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/gathuni/gathuni/internal/batch"
 	"github.com/gathuni/gathuni/ratelimit"
 )
 
@@ -23,12 +23,15 @@ const (
 	MaxLimitsRoundTrips = 1024
 )
 
-//go:embed limit.lua
-var limitSource string
+var (
+	//go:embed limit.lua
+	limitSource string
+	limitSHA    = redis.NewScript(limitSource).Hash()
+)
 
 // LimitsOptions configure [Limits]. Zero fields mean the defaults.
 type LimitsOptions struct {
-	// RoundTrips is how many round trips one limiter may have under way to one
+	// RoundTrips is how many round trips one limiter may have in flight to one
 	// node. Calls beyond them wait, and then travel together. Fewer make less
 	// work for Redis, and more shorten the wait for a distant one.
 	RoundTrips int
@@ -43,18 +46,17 @@ type LimitsOptions struct {
 type Limits struct {
 	store      *Store
 	roundTrips int
-	source     string
 }
 
 var _ ratelimit.Store = (*Limits)(nil)
 
 // Limits returns the store to set as [ratelimit.Options.Store].
 func (s *Store) Limits(opts *LimitsOptions) (*Limits, error) {
-	trips := cmp.Or(cmp.Or(opts, &LimitsOptions{}).RoundTrips, DefaultLimitsRoundTrips)
-	if trips < 0 || trips > MaxLimitsRoundTrips {
-		return nil, fmt.Errorf("%w: RoundTrips %d is outside 0 to %d", ErrInvalid, trips, MaxLimitsRoundTrips)
+	o := cmp.Or(opts, &LimitsOptions{})
+	if o.RoundTrips < 0 || o.RoundTrips > MaxLimitsRoundTrips {
+		return nil, fmt.Errorf("%w: RoundTrips %d is outside 0 to %d", ErrInvalid, o.RoundTrips, MaxLimitsRoundTrips)
 	}
-	return &Limits{s, trips, limitSource}, nil
+	return &Limits{s, cmp.Or(o.RoundTrips, DefaultLimitsRoundTrips)}, nil
 }
 
 // Open implements [ratelimit.Store]. It accepts every rule whose Per is in whole
@@ -65,17 +67,20 @@ func (l *Limits) Open(p ratelimit.Policy) (ratelimit.Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	ledger := &limitLedger{
-		Limits: l, policy: p, sha: redis.NewScript(l.source).Hash(), lanes: map[string]*limitLane{},
+	ledger := &limitLedger{store: l.store, policy: p}
+	ledger.batcher = batch.Batcher[*limitTake]{
+		Send: ledger.sendBatch, MaxSize: limitBatchSize, MaxInFlight: l.roundTrips, Timeout: l.store.timeout,
 	}
 	id := limitFingerprint(p)
 	for i, rule := range p.Rules {
-		r, constants, err := newLimitRule(rule)
+		r, err := newLimitRule(rule)
 		if err != nil {
 			return nil, err
 		}
+		constants := r.constants()
 		ledger.rules = append(ledger.rules, r)
-		ledger.constants = append(ledger.constants, constants...)
+		ledger.constants = appendDoubles(ledger.constants, uint64(rule.Algorithm))
+		ledger.constants = appendDoubles(ledger.constants, constants[:]...)
 		ledger.ids = append(ledger.ids, id+strconv.Itoa(i))
 	}
 	return ledger, nil
@@ -91,28 +96,16 @@ func limitFingerprint(p ratelimit.Policy) string {
 	return base64.RawURLEncoding.EncodeToString(sum[:9])
 }
 
+// A limitLedger holds the budgets of one policy.
 type limitLedger struct {
-	*Limits
+	store     *Store
 	policy    ratelimit.Policy
 	rules     []limitRule
 	ids       []string // for each rule, the policy's fingerprint and the rule's number
 	constants []byte   // the script's first argument
-	sha       string
 
-	mu     sync.Mutex
-	lanes  map[string]*limitLane // those with a batch, by node
-	mapped atomic.Bool           // the client has answered, so it knows the cluster's slots
-}
-
-// A limitTake is one call of Take. It shares no memory with its caller.
-type limitTake struct {
-	tag  string // equal for takes whose keys share a slot
-	keys []string
-	cost int
-
-	abandoned bool // guarded by the ledger's lock
-	reply     string
-	err       error
+	batcher    batch.Batcher[*limitTake]
+	slotsKnown atomic.Bool // the client has had a reply, so it knows the cluster's slots
 }
 
 func (l *limitLedger) Take(ctx context.Context, keys []string, cost int, out []ratelimit.Decision) error {
@@ -122,26 +115,17 @@ func (l *limitLedger) Take(ctx context.Context, keys []string, cost int, out []r
 	t := &limitTake{keys: make([]string, len(keys)), cost: cost}
 	for i, key := range keys {
 		if l.policy.OneKey {
-			t.tag, t.keys[i] = key, l.store.key("limit", key, l.ids[i])
+			t.slotTag = key
+			t.keys[i] = l.store.key("limit", key, l.ids[i])
 		} else {
 			t.keys[i] = l.store.key("limits", l.policy.Name, l.ids[i], key)
 		}
 	}
-	if err := l.shareUntilSlotMoves(ctx, t); err != nil {
+	if err := l.send(ctx, t); err != nil {
 		return err
 	}
 	for i := range out {
-		out[i] = l.rules[i].decision(t.reply[i*limitReplySize:], cost)
+		out[i] = l.rules[i].decision(parseLimitReply(t.reply[i*limitReplySize:]), cost)
 	}
 	return nil
-}
-
-// shareUntilSlotMoves retries a take alone, so that a moving slot delays no other.
-func (l *limitLedger) shareUntilSlotMoves(ctx context.Context, t *limitTake) error {
-	if err := l.share(ctx, t); !isResharding(err) {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, l.store.timeout)
-	defer cancel()
-	return retryResharding(ctx, func() error { return l.share(ctx, t) })
 }

@@ -1,11 +1,15 @@
 package redisstore_test
 
 import (
+	"context"
 	"math/rand/v2"
+	"os"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
 	"github.com/gathuni/gathuni/adapters/redisstore"
@@ -43,11 +47,32 @@ func spendLimit(t *testing.T, limiter *ratelimit.Limiter, key string, cost int) 
 	return d
 }
 
+// A scriptSwap is a go-redis hook that runs its own script in place of a pipeline's.
+type scriptSwap struct {
+	pipelineCounter // for the other methods of a hook
+	sha             string
+}
+
+func (s *scriptSwap) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return func(ctx context.Context, cmds []redis.Cmder) error {
+		for _, cmd := range cmds {
+			if cmd.Name() == "evalsha" {
+				cmd.Args()[1] = s.sha
+			}
+		}
+		return next(ctx, cmds)
+	}
+}
+
 // limitsWithClock returns a store whose time is set by hand, and a time to start
 // from. That is ahead of Redis's own, so that no key expires.
 func limitsWithClock(t *testing.T, b backend) (*redisstore.Limits, func(time.Time), time.Time) {
-	limits, key := openLimits(t, b.store), b.prefix+":clock"
-	limits.ReadTimeFrom(key)
+	key, client := b.prefix+":clock", b.connect(nil)
+	t.Cleanup(func() { _ = client.Close() })
+	source := string(noError(os.ReadFile("limit.lua"))(t))
+	source = strings.Replace(source, "redis.call('TIME')", "redis.call('LRANGE', '"+key+"', 0, 1)", 1)
+	client.AddHook(&scriptSwap{sha: noError(client.ScriptLoad(t.Context(), source).Result())(t)})
+	limits := openLimits(t, b.storeOn(t, client))
 	return limits, func(now time.Time) {
 		require.NoError(t, b.client.LPush(t.Context(), key, now.Nanosecond()/1000, now.Unix()).Err())
 	}, time.Now().Add(time.Hour).Truncate(time.Second)

@@ -24,7 +24,7 @@ type Options struct {
 	Prefix string
 	// Timeout bounds one call, with the client's retries. The default is 5 seconds.
 	Timeout time.Duration
-	// Logger hears of faults that no call returns. nil logs nothing.
+	// Logger receives the errors that no call returns. nil logs nothing.
 	Logger *slog.Logger
 }
 
@@ -34,7 +34,7 @@ type Store struct {
 	prefix  string
 	timeout time.Duration
 	logger  *slog.Logger  // never nil
-	calls   chan struct{} // one element for each call under way
+	calls   chan struct{} // a semaphore for the calls in flight
 }
 
 // New returns a Store that borrows client and never closes it. It does no I/O.
@@ -47,7 +47,8 @@ func New(client redis.UniversalClient, opts *Options) (*Store, error) {
 	o := *cmp.Or(opts, &Options{})
 	switch {
 	case !isSupported(client):
-		return nil, fmt.Errorf("%w: the client must be a non-nil *redis.Client or *redis.ClusterClient, not %T", ErrInvalid, client)
+		return nil, fmt.Errorf("%w: the client must be a non-nil *redis.Client or *redis.ClusterClient, not %T",
+			ErrInvalid, client)
 	case len(o.Prefix) > MaxPrefixBytes || strings.ContainsAny(o.Prefix, "{}"):
 		return nil, fmt.Errorf("%w: Prefix must have at most %d bytes and no brace", ErrInvalid, MaxPrefixBytes)
 	case o.Timeout < 0:
@@ -70,6 +71,12 @@ func isSupported(client redis.UniversalClient) bool {
 		return client != nil
 	}
 	return false
+}
+
+// oneNode reports whether a script may touch keys with different hash tags.
+func (s *Store) oneNode() bool {
+	_, ok := s.client.(*redis.Client)
+	return ok
 }
 
 // Ping returns an error unless every primary takes writes. Use it to check readiness,
@@ -96,11 +103,16 @@ var keyEscaper = strings.NewReplacer("%", "%25", ":", "%3A", "{", "%7B", "}", "%
 // the others are any text. Keys with the same part and tag share a cluster slot,
 // and different arguments never give the same key.
 func (s *Store) key(part, tag string, rest ...string) string {
-	key := append(make([]byte, 0, 128), s.prefix...) // on the stack
-	key = append(append(key, ":"+layout+":{"...), part...)
-	key = append(append(append(key, ':'), keyEscaper.Replace(tag)...), '}')
+	key := make([]byte, 0, 128) // on the stack
+	key = append(key, s.prefix...)
+	key = append(key, ":"+layout+":{"...)
+	key = append(key, part...)
+	key = append(key, ':')
+	key = append(key, keyEscaper.Replace(tag)...)
+	key = append(key, '}')
 	for _, text := range rest {
-		key = append(append(key, ':'), keyEscaper.Replace(text)...)
+		key = append(key, ':')
+		key = append(key, keyEscaper.Replace(text)...)
 	}
 	return string(key)
 }

@@ -4,6 +4,7 @@ import (
 	_ "embed" // for the scripts
 	"encoding/binary"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -15,19 +16,19 @@ var (
 	//go:embed timeline_list.lua
 	listLua string
 	//go:embed timeline_read.lua
-	listReadLua string
+	timelineReadLua string
 	//go:embed timeline_push.lua
-	listPushLua string
+	timelinePushLua string
 	//go:embed timeline_begin.lua
-	listBeginLua string
+	timelineBeginLua string
 	//go:embed timeline_finish.lua
-	listFinishLua string
+	timelineFinishLua string
 
-	listRead   = redis.NewScript(serverIDLua + listLua + listReadLua)
-	listPush   = redis.NewScript(serverIDLua + listLua + listPushLua)
-	listBegin  = redis.NewScript(serverIDLua + listLua + listBeginLua)
-	listFinish = redis.NewScript(serverIDLua + listLua + listFinishLua)
-	listServer = redis.NewScript(serverIDLua + "return serverID(KEYS[1])")
+	timelineRead   = redis.NewScript(serverIDLua + listLua + timelineReadLua)
+	timelinePush   = redis.NewScript(serverIDLua + listLua + timelinePushLua)
+	timelineBegin  = redis.NewScript(serverIDLua + listLua + timelineBeginLua)
+	timelineFinish = redis.NewScript(serverIDLua + listLua + timelineFinishLua)
+	timelineServer = redis.NewScript(serverIDLua + "return serverID(KEYS[1])")
 )
 
 // signBit is flipped in a version, so that bytes order as the numbers do.
@@ -63,17 +64,33 @@ func (p packedWindow) word(i int) int64 {
 	return int64(binary.BigEndian.Uint64([]byte(p[8*i : 8*i+8])))
 }
 
+// countBelow returns how many ids are below before, which is 0 for no bound.
+func (p packedWindow) countBelow(before int64) int {
+	if before == 0 {
+		return p.count()
+	}
+	return sort.Search(p.count(), func(i int) bool { return p.id(i) >= before })
+}
+
+// id returns the i-th oldest id.
+func (p packedWindow) id(i int) int64 { return p.word(windowWords + i) }
+
 // unpack returns the part of p that span asks for.
 func (p packedWindow) unpack(span timeline.Span) timeline.Window {
 	if !p.ready() {
 		return timeline.Window{}
 	}
-	w := timeline.Window{Ready: true, Floor: p.word(0), Version: p.word(1) ^ signBit, Started: time.UnixMilli(p.word(2))}
-	w.IDs = slices.Grow(w.IDs, min(span.N, p.count()))
-	for i := p.count() - 1; i >= 0 && len(w.IDs) < span.N; i-- {
-		if id := p.word(windowWords + i); span.Before == 0 || id < span.Before {
-			w.IDs = append(w.IDs, id)
-		}
+	w := timeline.Window{
+		Ready:   true,
+		Floor:   p.word(0),
+		Version: p.word(1) ^ signBit,
+		Started: time.UnixMilli(p.word(2)),
+	}
+	end := p.countBelow(span.Before)
+	n := min(span.N, end)
+	w.IDs = slices.Grow(w.IDs, n)
+	for i := range n {
+		w.IDs = append(w.IDs, p.id(end-1-i))
 	}
 	return w
 }

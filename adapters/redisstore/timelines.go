@@ -4,17 +4,23 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 
+	"github.com/gathuni/gathuni/internal/batch"
+	"github.com/gathuni/gathuni/internal/localcache"
 	"github.com/gathuni/gathuni/timeline"
 )
 
 // MaxCopies limits [TimelinesOptions.Copies].
 const MaxCopies = 64
 
-// listsPerScript keeps one script from holding up a server for over a millisecond or so.
-const listsPerScript = 128
+const (
+	// timelineBuckets is the number of hash tags that users are spread over. With a tag
+	// for each user, a script on a cluster could serve only one list.
+	timelineBuckets = slotRanges
+	// listsPerScript keeps one script from holding up a server for over a millisecond or so.
+	listsPerScript = 128
+)
 
 // TimelinesOptions configure [Timelines]. Zero fields mean the defaults.
 type TimelinesOptions struct {
@@ -30,110 +36,73 @@ type TimelinesOptions struct {
 // which can lose pushes, lists read as absent and the feed rebuilds them.
 type Timelines struct {
 	store *Store
-	// Users fall into buckets, each a hash tag, so that on a cluster too one script
-	// serves several lists. These hold the start of each bucket's and copy's keys.
-	buckets, copies []string
-	// serverKeys has a key of server_id.lua for each partition: one for a single
-	// node, and one for each bucket on a cluster.
+	// These hold the start of the keys in each bucket, and in each slot of copies.
+	bucketPrefixes, copyPrefixes []string
+	// serverKeys has a key of server_id.lua for each partition. A single node is one
+	// partition, and on a cluster each bucket is one.
 	serverKeys []string
-	memo       headMemo
+	heads      *localcache.Cache[int64, packedWindow] // by author
 }
 
 var _ timeline.Cache = (*Timelines)(nil)
 
 // Timelines returns the store's timeline cache. One prefix serves one feed.
 func (s *Store) Timelines(opts *TimelinesOptions) (*Timelines, error) {
-	copies := cmp.Or(cmp.Or(opts, &TimelinesOptions{}).Copies, 4)
-	if copies < 0 || copies > MaxCopies {
-		return nil, fmt.Errorf("%w: Copies is %d, and must be 1 to %d", ErrInvalid, copies, MaxCopies)
+	o := cmp.Or(opts, &TimelinesOptions{})
+	if o.Copies < 0 || o.Copies > MaxCopies {
+		return nil, fmt.Errorf("%w: Copies is %d, and must be 1 to %d", ErrInvalid, o.Copies, MaxCopies)
 	}
-	t := &Timelines{store: s}
-	for i, tag := range spreadTags("timeline", "", spreadArcs) {
-		t.buckets = append(t.buckets, s.key("timeline", tag))
-		if i == 0 || !s.oneNode() {
-			t.serverKeys = append(t.serverKeys, s.key("timeline", tag, "server"))
-		}
-		if i < copies && !s.oneNode() {
-			t.copies = append(t.copies, s.key("timeline", tag, "copy", ""))
-		}
+	t := &Timelines{store: s, heads: localcache.New[int64, packedWindow](headTTL, maxLocalHeads, nil)}
+	tags := spreadTags("timeline", "", timelineBuckets)
+	for _, tag := range tags {
+		t.bucketPrefixes = append(t.bucketPrefixes, s.key("timeline", tag))
+	}
+	if s.oneNode() {
+		t.serverKeys = []string{s.key("timeline", tags[0], "server")}
+		return t, nil
+	}
+	for _, tag := range tags {
+		t.serverKeys = append(t.serverKeys, s.key("timeline", tag, "server"))
+	}
+	for _, tag := range tags[:cmp.Or(o.Copies, 4)] {
+		t.copyPrefixes = append(t.copyPrefixes, s.key("timeline", tag, "copy", ""))
 	}
 	return t, nil
 }
 
-// userBucket mixes by a multiplication, as Snowflake ids share their low bits.
+// userBucket is Fibonacci hashing: the high bits of the product depend on every bit of
+// the id. A remainder would not do, since Snowflake ids share their low bits.
 func userBucket(user int64) int {
-	return int(uint64(user) * 0x9e3779b97f4a7c15 / (1 << 64 / spreadArcs))
+	const goldenRatio = 0x9e3779b97f4a7c15 // 2^64 divided by 1.618…
+	const hashesPerBucket = 1 << 64 / timelineBuckets
+	return int(uint64(user) * goldenRatio / hashesPerBucket)
 }
 
+// name returns the Redis key of a list.
 func (t *Timelines) name(key timeline.Key) string {
 	kind := ":home:"
 	if key.Kind == timeline.AuthorList {
 		kind = ":author:"
 	}
-	return t.buckets[userBucket(key.User)] + kind + strconv.FormatInt(key.User, 10)
+	return t.bucketPrefixes[userBucket(key.User)] + kind + strconv.FormatInt(key.User, 10)
 }
 
-// partition returns the index of a list's server key. One script can reach all the
-// lists of a partition.
-func (t *Timelines) partition(key timeline.Key) int {
-	return userBucket(key.User) % len(t.serverKeys)
-}
+func (t *Timelines) partition(key timeline.Key) int { return userBucket(key.User) % len(t.serverKeys) }
 
-// groups splits indexes into keys so that one script call can serve each group.
-func (t *Timelines) groups(keys []timeline.Key, indexes []int) [][]int {
-	var groups [][]int
-	filling := map[int]int{} // for each partition, its last group
-	for _, i := range indexes {
-		partition := t.partition(keys[i])
-		g, found := filling[partition]
-		if !found || len(groups[g]) == listsPerScript {
-			g = len(groups)
-			filling[partition] = g
-			groups = append(groups, nil)
-		}
-		groups[g] = append(groups[g], i)
-	}
-	return groups
-}
+func (t *Timelines) serverKey(key timeline.Key) string { return t.serverKeys[t.partition(key)] }
 
-// appendNames appends the Redis keys of the lists in a group.
-func (t *Timelines) appendNames(names []string, keys []timeline.Key, group []int) []string {
-	names = slices.Grow(names, len(group))
-	for _, i := range group {
-		names = append(names, t.name(keys[i]))
-	}
-	return names
-}
-
-// A listReads gathers calls of timeline_read.lua, and the group that each one reads.
-type listReads struct {
-	calls  []scriptCall
-	groups [][]int
-}
-
-func (t *Timelines) addReads(reads *listReads, keys []timeline.Key, indexes []int, span timeline.Span) {
-	if len(indexes) == 0 {
-		return
-	}
-	var before []byte
-	if span.Before != 0 {
-		before = packWord(span.Before)
-	}
-	args := []any{before, span.N, listExpiry(span.Idle)}
-	for _, group := range t.groups(keys, indexes) {
-		serverKey := t.serverKeys[t.partition(keys[group[0]])]
-		reads.calls = append(reads.calls, scriptCall{t.appendNames([]string{serverKey}, keys, group), args})
-		reads.groups = append(reads.groups, group)
-	}
+// groupLists splits lists into groups that one script call can serve.
+func groupLists[L any](lists []L, partition func(L) int) [][]L {
+	return batch.Group(lists, listsPerScript, partition)
 }
 
 // Servers implements [timeline.Cache]. It fails if any node is down or out of memory.
 func (t *Timelines) Servers(ctx context.Context) ([]string, error) {
 	calls := make([]scriptCall, len(t.serverKeys))
-	for i := range calls {
-		calls[i].keys = t.serverKeys[i : i+1]
+	for i, key := range t.serverKeys {
+		calls[i].keys = []string{key}
 	}
-	cmds, err := t.store.evalAll(ctx, "identify the timelines' servers", listServer, calls)
+	cmds, err := t.store.evalAll(ctx, "identify the timelines' servers", timelineServer, calls)
 	if err != nil {
 		return nil, err
 	}
@@ -144,93 +113,22 @@ func (t *Timelines) Servers(ctx context.Context) ([]string, error) {
 	return ids, nil
 }
 
-// Read implements [timeline.Cache]. The first key is always read from its list, so
-// authors see their own posts at once, from any process. Later author lists may
-// come from a copy up to two seconds old.
-func (t *Timelines) Read(ctx context.Context, keys []timeline.Key, span timeline.Span) ([]timeline.Window, error) {
-	if err := span.Validate(); err != nil {
-		return nil, err
-	}
-	packed := make([]packedWindow, len(keys))
-	var exact, shared []int
-	for i, key := range keys {
-		if i > 0 && key.Kind == timeline.AuthorList {
-			shared = append(shared, i)
-		} else {
-			exact = append(exact, i)
-		}
-	}
-	missing, ticket := t.memo.get(keys, shared, packed)
-	uncopied := t.readCopies(ctx, keys, missing, packed)
-
-	var reads listReads
-	t.addReads(&reads, keys, exact, span)
-	t.addReads(&reads, keys, uncopied, timeline.Span{N: headIDs, Idle: span.Idle})
-	if err := t.readLists(ctx, reads, packed); err != nil {
-		return nil, err
-	}
-	t.writeCopies(ctx, keys, t.memo.put(keys, uncopied, packed, ticket), packed)
-	t.memo.put(keys, missing, packed, ticket)
-
-	windows := make([]timeline.Window, len(keys))
-	for i, p := range packed {
-		windows[i] = p.unpack(span)
-	}
-	// A span that runs past the end of a head needs the list itself.
-	deep := slices.DeleteFunc(shared, func(i int) bool {
-		return len(windows[i].IDs) == span.N || packed[i].count() < headIDs
-	})
-	if len(deep) > 0 {
-		reads = listReads{}
-		t.addReads(&reads, keys, deep, span)
-		if err := t.readLists(ctx, reads, packed); err != nil {
-			return nil, err
-		}
-		for _, i := range deep {
-			windows[i] = packed[i].unpack(span)
-		}
-	}
-	for i := range windows {
-		if windows[i].Ready {
-			windows[i].Partition = t.partition(keys[i])
-		}
-	}
-	return windows, nil
-}
-
-func (t *Timelines) readLists(ctx context.Context, reads listReads, packed []packedWindow) error {
-	cmds, err := t.store.evalAll(ctx, "read timelines", listRead, reads.calls)
-	if err != nil {
-		return err
-	}
-	for c, cmd := range cmds {
-		replies, err := cmd.StringSlice()
-		if err != nil {
-			return fmt.Errorf("redisstore: read timelines: %w", err)
-		}
-		for j, reply := range replies {
-			packed[reads.groups[c][j]] = packedWindow(reply)
-		}
-	}
-	return nil
-}
-
 // Push implements [timeline.Cache], in one round trip to each node.
 func (t *Timelines) Push(ctx context.Context, keys []timeline.Key, id int64) error {
 	if id <= 0 { // no list takes such an id
 		return ctx.Err()
 	}
-	defer t.changed(ctx, keys...)
-	all := make([]int, len(keys))
-	for i := range all {
-		all[i] = i
-	}
+	defer t.invalidateHeads(ctx, keys...)
 	args := []any{packWord(id)}
 	var calls []scriptCall
-	for _, group := range t.groups(keys, all) {
-		calls = append(calls, scriptCall{t.appendNames(nil, keys, group), args})
+	for _, group := range groupLists(keys, t.partition) {
+		names := make([]string, len(group))
+		for i, key := range group {
+			names[i] = t.name(key)
+		}
+		calls = append(calls, scriptCall{names, args})
 	}
-	_, err := t.store.evalAll(ctx, "push to timelines", listPush, calls)
+	_, err := t.store.evalAll(ctx, "push to timelines", timelinePush, calls)
 	return err
 }
 
@@ -239,10 +137,10 @@ func (t *Timelines) Begin(ctx context.Context, key timeline.Key, b timeline.Buil
 	if err := b.Validate(nil); err != nil {
 		return false, err
 	}
-	defer t.changed(ctx, key)
-	names := []string{t.serverKeys[t.partition(key)], t.name(key)}
-	return t.store.eval(ctx, "begin a timeline", listBegin, names, packWord(int64(b.Token)),
-		packWord(b.Version^signBit), packWord(b.Started.UnixMilli()), b.Cap, listExpiry(b.Timeout)).Bool()
+	defer t.invalidateHeads(ctx, key)
+	return t.store.eval(ctx, "begin a timeline", timelineBegin, []string{t.serverKey(key), t.name(key)},
+		packWord(int64(b.Token)), packWord(b.Version^signBit), packWord(b.Started.UnixMilli()),
+		b.Cap, listExpiry(b.Timeout)).Bool()
 }
 
 // Finish implements [timeline.Cache].
@@ -250,13 +148,13 @@ func (t *Timelines) Finish(ctx context.Context, key timeline.Key, b timeline.Bui
 	if err := b.Validate(ids); err != nil {
 		return err
 	}
-	return t.store.eval(ctx, "finish a timeline", listFinish, []string{t.name(key)},
+	return t.store.eval(ctx, "finish a timeline", timelineFinish, []string{t.name(key)},
 		packWord(int64(b.Token)), packIDs(ids), packWord(max(floor, 0)), listExpiry(b.Idle)).Err()
 }
 
 // Drop implements [timeline.Cache].
 func (t *Timelines) Drop(ctx context.Context, key timeline.Key) error {
-	defer t.changed(ctx, key)
+	defer t.invalidateHeads(ctx, key)
 	_, err := call(ctx, t.store, "drop a timeline", func(ctx context.Context) (struct{}, error) {
 		return struct{}{}, retryResharding(ctx, func() error { return t.store.client.Del(ctx, t.name(key)).Err() })
 	})

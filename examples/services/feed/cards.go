@@ -11,9 +11,26 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/gathuni/gathuni/examples/services/feed/media"
+	"github.com/gathuni/gathuni/internal/localcache"
 	"github.com/gathuni/gathuni/internal/sqlrows"
 	"github.com/gathuni/gathuni/timeline"
 )
+
+const (
+	// recheck is the longest that an instance overlooks a like, follow or delete that
+	// another instance took.
+	recheck = 2 * time.Second
+	// aloneRecheck replaces it where no other instance can exist.
+	aloneRecheck = 10 * time.Minute
+)
+
+// cacheTTL returns how long to keep an answer that this instance's own writes invalidate.
+func (s *service) cacheTTL() time.Duration {
+	if s.app.Alone() {
+		return aloneRecheck
+	}
+	return recheck
+}
 
 // A content is the part of a post that never changes once its images have settled.
 type content struct {
@@ -35,24 +52,24 @@ type card struct {
 // cold one makes five, whatever its size.
 type cards struct {
 	contents *otter.Cache[int64, *content]
-	byPost   recent[int64, *card]
-	liked    recent[int64, verdicts] // by reader
+	byPost   *localcache.Cache[int64, *card]
+	liked    *localcache.Cache[int64, verdicts] // by reader
 }
 
-func newCards(life time.Duration) *cards {
+func newCards(ttl time.Duration) *cards {
 	return &cards{
 		contents: otter.Must(&otter.Options[int64, *content]{
 			MaximumWeight: 128 << 20,
 			Weigher:       func(_ int64, c *content) uint32 { return uint32(200 + len(c.head)) },
 		}),
-		byPost: newRecent[int64, *card](50_000, life),
-		liked:  newRecent[int64, verdicts](50_000, life),
+		byPost: localcache.New[int64, *card](ttl, 100_000, nil),
+		liked:  localcache.New[int64, verdicts](ttl, 100_000, nil),
 	}
 }
 
 // cardsOf returns the card of each post, in order.
 func (s *service) cardsOf(ctx context.Context, ids []int64) ([]*card, error) {
-	return s.cards.byPost.get(ctx, ids, s.loadCards)
+	return s.cards.byPost.Load(ids, func(missing []int64) ([]*card, error) { return s.loadCards(ctx, missing) })
 }
 
 func (s *service) loadCards(ctx context.Context, ids []int64) ([]*card, error) {

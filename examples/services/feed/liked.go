@@ -4,9 +4,6 @@ import (
 	"context"
 	"slices"
 	"strconv"
-	"time"
-
-	"github.com/maypok86/otter/v2"
 )
 
 // maxVerdicts bounds what is remembered for one reader: a few pages.
@@ -37,11 +34,10 @@ func (s *service) likedBy(ctx context.Context, user int64, ids []int64) ([]bool,
 	if user == 0 || len(ids) == 0 {
 		return liked, nil
 	}
-	cache, now := s.cards.liked, time.Now()
-	a, _ := cache.answers.GetIfPresent(user)
-	if cache.holds(a, now) && !slices.ContainsFunc(ids, func(id int64) bool { return !has(a.value.shown, id) }) {
+	known, _ := s.cards.liked.Get(user)
+	if !slices.ContainsFunc(ids, func(id int64) bool { return !has(known.shown, id) }) {
 		for i, id := range ids {
-			liked[i] = has(a.value.liked, id)
+			liked[i] = has(known.liked, id)
 		}
 		return liked, nil
 	}
@@ -50,6 +46,7 @@ func (s *service) likedBy(ctx context.Context, user int64, ids []int64) ([]bool,
 	for i, id := range ids {
 		keys[i] = likeKey(id)
 	}
+	ticket := s.cards.liked.Ticket()
 	s.storeCalls.Add(1)
 	liked, err := s.likes.Marked(ctx, user, keys)
 	if err != nil {
@@ -61,15 +58,11 @@ func (s *service) likedBy(ctx context.Context, user int64, ids []int64) ([]bool,
 			page.liked = append(page.liked, id)
 		}
 	}
-	cache.answers.Compute(user, func(old answer[verdicts], found bool) (answer[verdicts], otter.ComputeOp) {
-		if found && !now.After(old.asked) {
-			return old, otter.CancelOp
+	s.cards.liked.Merge(ticket, user, func(old verdicts) verdicts {
+		if len(old.shown)+len(ids) > maxVerdicts {
+			old = verdicts{}
 		}
-		if !cache.holds(old, now) || len(old.value.shown)+len(ids) > maxVerdicts {
-			old = answer[verdicts]{known: true, asked: now}
-		}
-		old.value = old.value.with(page) // the whole is as old as its oldest part
-		return old, otter.WriteOp
+		return old.with(page)
 	})
 	return liked, nil
 }

@@ -142,7 +142,7 @@ func (s *service) openFeed(ctx context.Context) (err error) {
 	}
 	s.publishMetrics()
 	s.feed, err = timeline.New(countedPosts{s.posts, &s.storeCalls}, countedFollows{s.follows, &s.storeCalls}, cache,
-		&timeline.Options{Threshold: s.celebrity, Recheck: s.trust(), Logger: slog.Default()})
+		&timeline.Options{Threshold: s.celebrity, Recheck: s.cacheTTL(), Logger: slog.Default()})
 	return err
 }
 
@@ -159,12 +159,12 @@ func (s *service) openContent(ctx context.Context) error {
 	if s.likes, err = counter.NewMarks(marks, &counter.MarksOptions{Logger: slog.Default()}); err != nil {
 		return err
 	}
-	s.cards = newCards(s.trust())
+	s.cards = newCards(s.cacheTTL())
 	s.media, err = media.Open(ctx, a, media.Options{
 		CDN: s.cdn, Worker: s.role != "api", API: s.role != "worker",
 		CleanupInterval: s.cleanupInterval, UploadTTL: s.uploadTTL,
 		Limit:   a.Limit("uploads", perMinute(120), accounts.Key),
-		Changed: s.cards.byPost.forget,
+		Changed: s.cards.byPost.Invalidate,
 	})
 	return err
 }

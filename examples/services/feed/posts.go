@@ -105,7 +105,7 @@ func (s *service) publish(ctx context.Context, author int64, d draft, key string
 	if err != nil {
 		return receipt{}, err
 	}
-	s.cards.byPost.forget(id)
+	s.cards.byPost.Invalidate(id)
 	if err := s.feed.Posted(ctx, post); err != nil {
 		slog.WarnContext(ctx, "a post waits for its fan-out", "post", id, "error", err)
 	}
@@ -182,7 +182,7 @@ func (s *service) deletePost(w http.ResponseWriter, r *http.Request) error {
 		return s.media.Detach(ctx, tx, c.ID)
 	})
 	s.feed.Deleted(c.ID) // even a write that failed may have committed
-	s.cards.byPost.forget(c.ID)
+	s.cards.byPost.Invalidate(c.ID)
 	s.cards.contents.Invalidate(c.ID)
 	return noContent(w, err)
 }
@@ -202,8 +202,8 @@ func (s *service) setLike(ctx context.Context, user int64, post timeline.Post, l
 		set = s.likes.Mark
 	}
 	_, err := set(ctx, likeKey(post.ID), user)
-	s.cards.byPost.forget(post.ID)
-	s.cards.liked.forget(user)
+	s.cards.byPost.Invalidate(post.ID)
+	s.cards.liked.Invalidate(user)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 
+	"github.com/gathuni/gathuni/internal/localcache"
 	"github.com/gathuni/gathuni/pagination"
 	"github.com/gathuni/gathuni/timeline/rank"
 )
@@ -13,8 +14,8 @@ import (
 // ranking holds the ranker, and what its sources have lately read.
 type ranking struct {
 	*rank.Ranker
-	affinities          recent[int64, map[int64]int64] // by reader
-	trending, sponsored recent[everyone, []int64]
+	affinities          *localcache.Cache[int64, map[int64]int64] // by reader
+	trending, sponsored *localcache.Cache[everyone, []int64]
 }
 
 // everyone is the one key of an answer that is the same for all readers.
@@ -34,8 +35,8 @@ func (s *service) openRanking(ctx context.Context) error {
 		return err
 	}
 	s.ranking = &ranking{
-		ranker, newRecent[int64, map[int64]int64](20_000, recheck),
-		newRecent[everyone, []int64](16, recheck), newRecent[everyone, []int64](16, recheck),
+		ranker, localcache.New[int64, map[int64]int64](recheck, 40_000, nil),
+		localcache.New[everyone, []int64](recheck, 16, nil), localcache.New[everyone, []int64](recheck, 16, nil),
 	}
 	s.app.Counter("source_errors_total", "Failed calls to the sources of ranked and sponsored posts.", func() int64 { return ranker.Stats().SourceErrors })
 	return nil

@@ -30,7 +30,7 @@ func (s *service) noteLike(ctx context.Context, user int64, post timeline.Post, 
 	} else {
 		_, err = s.write(ctx, `DELETE FROM interactions WHERE user_id = $1 AND post_id = $2`, user, post.ID)
 	}
-	s.ranking.affinities.forget(user)
+	s.ranking.affinities.Invalidate(user)
 	return err
 }
 
@@ -46,7 +46,7 @@ func (s *service) pruneInteractions(ctx context.Context) error {
 
 // affinity returns how many of each author's posts a user has lately liked.
 func (s *service) affinity(ctx context.Context, user int64) (map[int64]int64, error) {
-	return s.ranking.affinities.one(ctx, user, func(ctx context.Context) (map[int64]int64, error) {
+	return s.ranking.affinities.LoadOne(user, func() (map[int64]int64, error) {
 		s.storeCalls.Add(1)
 		authors, err := sqlrows.QueryAll(ctx, s.app.SQL.DB(), sqlrows.ScanOne[int64],
 			`SELECT author FROM interactions WHERE user_id = $1 ORDER BY post_id DESC LIMIT 300`, user)
@@ -60,7 +60,7 @@ func (s *service) affinity(ctx context.Context, user int64) (map[int64]int64, er
 
 // findTrending offers the posts with the largest share of the latest likes.
 func (s *service) findTrending(ctx context.Context, _ int64, _ int) ([]int64, error) {
-	return s.ranking.trending.one(ctx, everyone{}, func(ctx context.Context) ([]int64, error) {
+	return s.ranking.trending.LoadOne(everyone{}, func() ([]int64, error) {
 		s.storeCalls.Add(1)
 		return sqlrows.QueryAll(ctx, s.app.SQL.DB(), sqlrows.ScanOne[int64], `
 			SELECT post_id FROM (SELECT post_id FROM interactions WHERE made_at > $1 ORDER BY made_at DESC LIMIT 5000) AS latest
@@ -100,7 +100,7 @@ func (s *service) findCloseFriends(ctx context.Context, user int64, n int) ([]in
 
 // findSponsored gives every sponsored post the same chance, drawing again after each recheck.
 func (s *service) findSponsored(ctx context.Context, _ int64, _ int) ([]int64, error) {
-	return s.ranking.sponsored.one(ctx, everyone{}, func(ctx context.Context) ([]int64, error) {
+	return s.ranking.sponsored.LoadOne(everyone{}, func() ([]int64, error) {
 		s.storeCalls.Add(1)
 		return sqlrows.QueryAll(ctx, s.app.SQL.DB(), sqlrows.ScanOne[int64], `
 			SELECT post_id FROM sponsored JOIN posts ON id = post_id WHERE NOT deleted ORDER BY random() LIMIT 50`)
@@ -129,7 +129,7 @@ func (s *service) setSponsored(ctx context.Context, post int64, sponsored bool) 
 		query = `INSERT INTO sponsored (post_id) VALUES ($1) ON CONFLICT DO NOTHING`
 	}
 	_, err := s.write(ctx, query, post)
-	s.ranking.sponsored.forget(everyone{})
-	s.ranking.trending.forget(everyone{})
+	s.ranking.sponsored.Invalidate(everyone{})
+	s.ranking.trending.Invalidate(everyone{})
 	return err
 }

@@ -15,15 +15,16 @@ import (
 
 	"github.com/gathuni/gathuni/examples/services/internal/app"
 	"github.com/gathuni/gathuni/examples/services/internal/web"
+	"github.com/gathuni/gathuni/internal/localcache"
 )
 
 const (
-	// localLife is how long an instance may go without seeing another's change.
-	localLife = 2 * time.Second
-	// aloneLife replaces it where no other instance can exist.
-	aloneLife = 10 * time.Minute
-	// unknownLife is how long the database is not asked again for an unknown code.
-	unknownLife = time.Second
+	// localTTL is how long an instance may go without seeing another's change.
+	localTTL = 2 * time.Second
+	// aloneTTL replaces it where no other instance can exist.
+	aloneTTL = 10 * time.Minute
+	// unknownTTL is how long the database is not asked again for an unknown code.
+	unknownTTL = time.Second
 	// localBytes bounds the links in memory, roughly, and maxUnknown the unknown codes.
 	localBytes = 128 << 20
 	maxUnknown = 100_000
@@ -51,9 +52,9 @@ type cache struct {
 	// current. Without Redis, package app refuses a second instance.
 	alone bool
 
-	flights singleflight.Group
+	loading singleflight.Group
 	slots   *semaphore.Weighted
-	changes atomic.Int64
+	guard   localcache.Guard[string] // by localKey
 	loads   atomic.Int64
 }
 
@@ -100,7 +101,7 @@ func (c *cache) get(code string, now time.Time) (*entry, error) {
 	if !wellFormed(code) {
 		return nil, errUnknown
 	}
-	result, err, _ := c.flights.Do(code, func() (any, error) { return c.load(strings.Clone(code)) })
+	result, err, _ := c.loading.Do(code, func() (any, error) { return c.load(strings.Clone(code)) })
 	return result.(*entry), err
 }
 
@@ -117,7 +118,8 @@ func (c *cache) inMemory(code string, now time.Time) *entry {
 }
 
 func (c *cache) load(code string) (*entry, error) {
-	start, changes := time.Now(), c.changes.Load()
+	start := time.Now()
+	ticket := c.guard.Ticket()
 	if e := c.inMemory(code, start); e != nil { // another load has just ended
 		return e, nil
 	}
@@ -125,7 +127,7 @@ func (c *cache) load(code string) (*entry, error) {
 	defer cancel()
 	// Redis is asked even about an unknown code, as a new link is put there at once.
 	if l, ok := c.shared.get(ctx, code); ok {
-		return c.keep(l, changes), nil
+		return c.keep(l, ticket), nil
 	}
 	if until, ok := c.unknown.GetIfPresent(code); ok && start.Before(until) {
 		return nil, errUnknown
@@ -137,29 +139,29 @@ func (c *cache) load(code string) (*entry, error) {
 	l, err := c.store.getRecent(ctx, code)
 	c.slots.Release(1)
 	if errors.Is(err, errUnknown) {
-		c.unknown.Set(code, start.Add(unknownLife))
+		c.unknown.Set(code, start.Add(unknownTTL))
 	}
 	if err != nil {
 		return nil, err
 	}
 	c.shared.put(ctx, l)
-	return c.keep(l, changes), nil
+	return c.keep(l, ticket), nil
 }
 
 // keep puts l in memory unless a newer version is there, and returns the one that
-// stands. changes is the count from before l was read: if it has moved, a newer
-// version may have come and been evicted, so l gets only the short life.
-func (c *cache) keep(l link, changes int64) *entry {
+// stands. If the link has changed since the ticket was taken, a newer version may
+// have come and been evicted, so l gets only the short TTL.
+func (c *cache) keep(l link, ticket localcache.Ticket) *entry {
 	e := &entry{link: c.targets.screen(l), location: []string{l.LongURL}, read: time.Now()}
 	kept, _ := c.local.Compute(localKey(&l), func(old *entry, found bool) (*entry, otter.ComputeOp) {
 		if found && old.Version > l.Version && time.Since(old.read) < staleReadWindow {
 			*e = *old
 		}
-		life := localLife
-		if c.alone && c.changes.Load() == changes {
-			life = aloneLife
+		ttl := localTTL
+		if c.alone && c.guard.IsCurrent(ticket, localKey(&l)) {
+			ttl = aloneTTL
 		}
-		e.until = time.Now().Add(life)
+		e.until = time.Now().Add(ttl)
 		return e, otter.WriteOp
 	})
 	return kept
@@ -167,25 +169,25 @@ func (c *cache) keep(l link, changes int64) *entry {
 
 // insert stores a new link and caches it, or returns kgs.ErrTaken.
 func (c *cache) insert(ctx context.Context, l link) error {
-	changes := c.changes.Load()
+	ticket := c.guard.Ticket()
 	if err := c.store.insert(ctx, l); err != nil {
 		return err
 	}
-	c.keep(l, changes)
+	c.keep(l, ticket)
 	c.shared.put(context.WithoutCancel(ctx), l)
 	return nil
 }
 
 // update changes a link in the database and then in the caches.
 func (c *cache) update(ctx context.Context, old link, edit func(*link) error) (link, error) {
-	changes := c.changes.Load()
+	ticket := c.guard.Ticket()
 	l, err := c.store.update(ctx, old.Code, edit)
-	c.changes.Add(1)
+	c.guard.Invalidate(localKey(&old))
 	if err != nil {
 		c.local.Invalidate(localKey(&old)) // it may have committed all the same
 		return l, err
 	}
-	c.keep(l, changes+1)
+	c.keep(l, ticket)
 	c.shared.changed(context.WithoutCancel(ctx), l)
 	return l, nil
 }
