@@ -79,7 +79,7 @@ func (b *Buckets) Apply(ctx context.Context, batch BucketBatch) error {
 
 // Total returns the count of key over all time.
 func (b *Buckets) Total(ctx context.Context, key string) (int64, error) {
-	return only(b.Totals(ctx, []string{key}))
+	return singleCount(b.Totals(ctx, []string{key}))
 }
 
 // Totals returns the total of each key, in order.
@@ -113,7 +113,8 @@ func (b *Buckets) Series(ctx context.Context, key string, from, to time.Time, st
 	case to.Equal(from):
 		return []Point{}, nil
 	}
-	end, minutes := MinuteOf(to.Add(-time.Nanosecond))+1, int64(step/time.Minute)
+	end := MinuteOf(to.Add(-time.Nanosecond)) + 1 // to, rounded up
+	minutes := int64(step / time.Minute)
 	if err := ValidateSums(key, first, end, minutes); err != nil {
 		return nil, err
 	}
@@ -129,6 +130,7 @@ func (b *Buckets) Series(ctx context.Context, key string, from, to time.Time, st
 	return points, nil
 }
 
+// steps returns how many steps cover a range of minutes that is not empty.
 func steps(from, to Minute, step int64) int64 { return (int64(to-from)-1)/step + 1 }
 
 // Run forgets old batch IDs each minute until ctx ends, and then returns nil.

@@ -16,6 +16,15 @@
 //	err = views.Add(ctx, "post:9001", 1)
 //	n, err := views.Count(ctx, "post:9001")
 //
+// # Reading order
+//
+//   - striped.go: one number under contention.
+//   - store.go, flush.go and sharded.go: epochs, and why a flush counts each add
+//     once. memory_sink.go is the shortest form of the rule.
+//   - marks.go: exact counts.
+//   - bucket_store.go, buckets.go and recorder.go: counts by minute.
+//   - memory_store.go, memory_cell.go and memory_table.go: adding without a lock.
+//
 // # Guarantees
 //
 // Every type is safe for concurrent use.

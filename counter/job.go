@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/gathuni/gathuni/internal/background"
 )
 
@@ -35,7 +37,7 @@ type job struct {
 	work     func(context.Context) error
 	interval time.Duration
 	log      *slog.Logger
-	turn     chan struct{} // a lock that a context can give up on
+	running  *semaphore.Weighted // a mutex that a context can give up on
 
 	flushes, failures, refused atomic.Int64
 }
@@ -45,16 +47,14 @@ func newJob(name string, work func(context.Context) error, interval time.Duratio
 		return nil, fmt.Errorf("%w: Interval is %v, and must be at least 1ms", ErrInvalid, interval)
 	}
 	log = cmp.Or(log, slog.New(slog.DiscardHandler))
-	return &job{name: name, work: work, interval: interval, log: log, turn: make(chan struct{}, 1)}, nil
+	return &job{name: name, work: work, interval: interval, log: log, running: semaphore.NewWeighted(1)}, nil
 }
 
-func (j *job) once(ctx context.Context) error {
-	select {
-	case j.turn <- struct{}{}:
-		defer func() { <-j.turn }()
-	case <-ctx.Done():
-		return fmt.Errorf("counter: %s: %w", j.name, ctx.Err())
+func (j *job) runOnce(ctx context.Context) error {
+	if err := j.running.Acquire(ctx, 1); err != nil {
+		return fmt.Errorf("counter: %s: %w", j.name, err)
 	}
+	defer j.running.Release(1)
 	if err := j.work(ctx); err != nil {
 		j.failures.Add(1)
 		return fmt.Errorf("counter: %s: %w", j.name, err)
@@ -66,7 +66,7 @@ func (j *job) once(ctx context.Context) error {
 // repeat works at each interval until ctx ends.
 func (j *job) repeat(ctx context.Context) {
 	background.Loop{
-		Work:     j.once,
+		Work:     j.runOnce,
 		Interval: j.interval,
 		Timeout:  attemptTimeout,
 		Failed:   func(err error) { j.log.WarnContext(ctx, "counter: will try again", "error", err) },

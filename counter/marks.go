@@ -10,7 +10,7 @@ import (
 
 // A MarkStore holds who has marked what, and the counts.
 //
-// The mark and its count change in one transaction, so no fault can part them. To
+// The mark and its count change in one transaction, so no fault can separate them. To
 // avoid a hot row, a database writes that change as a new row of a delta table, or
 // to one of several rows, and folds those into the key's total later.
 //
@@ -54,7 +54,8 @@ func NewMarks(store MarkStore, opts *MarksOptions) (*Marks, error) {
 	o := cmp.Or(opts, &MarksOptions{})
 	m := &Marks{store: store}
 	var err error
-	if m.job, err = newJob("fold marks", m.fold, cmp.Or(o.Interval, DefaultInterval), o.Logger); err != nil {
+	m.job, err = newJob("fold marks", m.fold, cmp.Or(o.Interval, DefaultInterval), o.Logger)
+	if err != nil {
 		return nil, err
 	}
 	return m, nil
@@ -95,7 +96,7 @@ func (m *Marks) Marked(ctx context.Context, user int64, keys []string) ([]bool, 
 
 // Count returns the number of users who have marked key.
 func (m *Marks) Count(ctx context.Context, key string) (int64, error) {
-	return only(m.Counts(ctx, []string{key}))
+	return singleCount(m.Counts(ctx, []string{key}))
 }
 
 // Counts returns the count of each key, in order.
@@ -112,7 +113,7 @@ func (m *Marks) Counts(ctx context.Context, keys []string) ([]int64, error) {
 
 // Flush folds the recent changes into the totals. Counts are exact without it; it
 // keeps them cheap to read.
-func (m *Marks) Flush(ctx context.Context) error { return m.job.once(ctx) }
+func (m *Marks) Flush(ctx context.Context) error { return m.job.runOnce(ctx) }
 
 // Run folds at each interval until ctx ends, and then returns nil. There is nothing
 // to drain, since every change is in the store already.

@@ -47,9 +47,9 @@ func (s *MemoryBucketStore) Apply(ctx context.Context, batch BucketBatch) error 
 	s.applied[strings.Clone(batch.ID)] = batch.Made.Unix()
 	for _, b := range batch.Buckets {
 		b.Key = strings.Clone(b.Key)
-		s.totals[b.Key] = plus(s.totals[b.Key], b.Count)
+		s.totals[b.Key] = saturatingAdd(s.totals[b.Key], b.Count)
 		old, _ := s.buckets.Get(b)
-		b.Count = plus(old.Count, b.Count)
+		b.Count = saturatingAdd(old.Count, b.Count)
 		s.buckets.ReplaceOrInsert(b)
 	}
 	return nil
@@ -70,7 +70,7 @@ func (s *MemoryBucketStore) Sums(ctx context.Context, key string, from, to Minut
 	sums := make([]int64, steps(from, to, step))
 	s.buckets.AscendRange(Bucket{Key: key, Minute: from}, Bucket{Key: key, Minute: to}, func(b Bucket) bool {
 		i := int64(b.Minute-from) / step
-		sums[i] = plus(sums[i], b.Count)
+		sums[i] = saturatingAdd(sums[i], b.Count)
 		return true
 	})
 	return sums, nil

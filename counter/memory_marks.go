@@ -26,8 +26,9 @@ func (s *MemoryMarkStore) Set(ctx context.Context, key string, user int64, marke
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	users := s.users[key]
-	switch _, was := users[user]; {
-	case was == marked:
+	_, wasMarked := users[user]
+	switch {
+	case wasMarked == marked:
 		return false, nil
 	case users == nil:
 		s.users[strings.Clone(key)] = map[int64]struct{}{user: {}}

@@ -36,7 +36,7 @@ func (s *MemorySink) Merge(ctx context.Context, t Tally) error {
 	for key, n := range t.Counts {
 		if gain := n - latest.Counts[key]; gain > 0 {
 			latest.Counts[key] = n
-			s.totals[key] = plus(s.totals[key], gain)
+			s.totals[key] = saturatingAdd(s.totals[key], gain)
 		}
 	}
 	return nil

@@ -58,8 +58,11 @@ func (s *MemoryStore) addLive(key string, delta int64) bool {
 
 // Add implements [Store].
 func (s *MemoryStore) Add(ctx context.Context, key string, delta int64) error {
-	if err := cmp.Or(ValidateAdd(key, delta), ctx.Err()); err != nil || s.addLive(key, delta) {
+	if err := cmp.Or(ValidateAdd(key, delta), ctx.Err()); err != nil {
 		return err
+	}
+	if s.addLive(key, delta) {
+		return nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -177,11 +180,11 @@ func (s *MemoryStore) unflushed() (sum int64) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	for _, c := range s.cells {
-		sum = plus(sum, c.count.Value())
+		sum = saturatingAdd(sum, c.count.Value())
 	}
 	if s.sealed != nil {
 		for _, n := range s.sealed.Counts {
-			sum = plus(sum, n)
+			sum = saturatingAdd(sum, n)
 		}
 	}
 	return sum

@@ -65,7 +65,8 @@ func NewRecorder(to Applier, opts *RecorderOptions) (*Recorder, error) {
 	}
 	r := &Recorder{to: to, maxBuckets: cmp.Or(o.MaxBuckets, 1_000_000), index: map[keyMinute]int{}}
 	var err error
-	if r.job, err = newJob("send buckets", r.flush, cmp.Or(o.Interval, time.Second), o.Logger); err != nil {
+	r.job, err = newJob("send buckets", r.flush, cmp.Or(o.Interval, time.Second), o.Logger)
+	if err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -98,7 +99,7 @@ func (r *Recorder) Record(key string, at time.Time) error {
 
 // Flush sends everything recorded before the call. A batch that fails is kept, and
 // is sent again with the same ID.
-func (r *Recorder) Flush(ctx context.Context) error { return r.job.once(ctx) }
+func (r *Recorder) Flush(ctx context.Context) error { return r.job.runOnce(ctx) }
 
 // Run flushes at each interval until ctx ends, and then drains. If the drain still
 // fails after [DrainTimeout], its error says how many counts are unsent, and Flush can
@@ -123,14 +124,15 @@ func (r *Recorder) Run(ctx context.Context) error {
 // Stats returns a snapshot of the recorder's work.
 func (r *Recorder) Stats() Stats { return r.job.stats() }
 
-// flush cuts no new batches while old ones wait, which bounds the memory.
+// flush makes no new batches while old ones wait, which bounds the memory.
 func (r *Recorder) flush(ctx context.Context) error {
 	if err := r.send(ctx); err != nil {
 		return err
 	}
 	r.mu.Lock()
 	buckets := r.buckets
-	r.buckets, r.index = nil, map[keyMinute]int{}
+	r.buckets = nil
+	r.index = map[keyMinute]int{}
 	r.mu.Unlock()
 	for part := range slices.Chunk(buckets, MaxBatchBuckets) {
 		r.unsent = append(r.unsent, newBatch(part))

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"time"
 
@@ -27,7 +26,7 @@ type Options struct {
 }
 
 // Sharded is a counter for each key. Adds are spread over live shards and flushed
-// to a [Sink], which so takes a few writes for a key however busy the key is.
+// to a [Sink], which therefore takes few writes for a key however busy it is.
 type Sharded struct {
 	store  Store
 	memory *MemoryStore // the store, if it is one
@@ -45,15 +44,15 @@ func New(sink Sink, opts *Options) (*Sharded, error) {
 		return nil, fmt.Errorf("%w: the sink is nil", ErrInvalid)
 	}
 	o := cmp.Or(opts, &Options{})
-	c := &Sharded{store: o.Store, sink: sink, merged: map[Epoch]string{}}
-	var err error
-	if c.store == nil {
-		if c.store, err = NewMemoryStore(nil); err != nil {
-			return nil, err
-		}
+	store := o.Store
+	if store == nil {
+		store, _ = NewMemoryStore(nil) // the defaults are valid
 	}
-	c.memory, _ = c.store.(*MemoryStore)
-	if c.job, err = newJob("flush", c.flush, cmp.Or(o.Interval, DefaultInterval), o.Logger); err != nil {
+	c := &Sharded{store: store, sink: sink, merged: map[Epoch]string{}}
+	c.memory, _ = store.(*MemoryStore)
+	var err error
+	c.job, err = newJob("flush", c.flush, cmp.Or(o.Interval, DefaultInterval), o.Logger)
+	if err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -63,7 +62,7 @@ func New(sink Sink, opts *Options) (*Sharded, error) {
 // nothing was added. After another error from a shared store the add may have been
 // counted, so repeating it may count it twice.
 func (c *Sharded) Add(ctx context.Context, key string, delta int64) error {
-	// A live key was checked on its way in.
+	// The fast path, for a key that is already in memory and so has been checked.
 	if c.memory != nil && delta > 0 && delta <= MaxDelta && ctx.Err() == nil && c.memory.addLive(key, delta) {
 		return nil
 	}
@@ -83,7 +82,7 @@ func (c *Sharded) Add(ctx context.Context, key string, delta int64) error {
 
 // Count returns the count of key, flushed or not. An unknown key counts zero.
 func (c *Sharded) Count(ctx context.Context, key string) (int64, error) {
-	return only(c.Counts(ctx, []string{key}))
+	return singleCount(c.Counts(ctx, []string{key}))
 }
 
 // Counts returns the count of each key, in order.
@@ -111,14 +110,16 @@ func (c *Sharded) Counts(ctx context.Context, keys []string) ([]int64, error) {
 		latest[t.Epoch.Source] = t
 	}
 	for _, t := range live {
-		var merged map[string]int64
-		if l := latest[t.Epoch.Source]; t.Epoch.Seq < l.Epoch.Seq {
-			continue
-		} else if t.Epoch.Seq == l.Epoch.Seq {
-			merged = l.Counts
+		inSink := latest[t.Epoch.Source]
+		if t.Epoch.Seq < inSink.Epoch.Seq {
+			continue // the totals include the whole epoch
+		}
+		var merged map[string]int64 // the part of the epoch that they include
+		if t.Epoch.Seq == inSink.Epoch.Seq {
+			merged = inSink.Counts
 		}
 		for i, key := range keys {
-			totals[i] = plus(totals[i], max(0, t.Counts[key]-merged[key]))
+			totals[i] = saturatingAdd(totals[i], max(0, t.Counts[key]-merged[key]))
 		}
 	}
 	return totals, nil
@@ -126,7 +127,7 @@ func (c *Sharded) Counts(ctx context.Context, keys []string) ([]int64, error) {
 
 // Flush moves to the sink every add that returned before the call. After an error
 // the rest stays in the store for the next flush.
-func (c *Sharded) Flush(ctx context.Context) error { return c.job.once(ctx) }
+func (c *Sharded) Flush(ctx context.Context) error { return c.job.runOnce(ctx) }
 
 // Run flushes at each interval until ctx ends, and then drains. Any number of
 // processes may run it on one Store. If the drain still fails after [DrainTimeout],
@@ -150,43 +151,3 @@ func (c *Sharded) Run(ctx context.Context) error {
 
 // Stats returns a snapshot of the counter's work.
 func (c *Sharded) Stats() Stats { return c.job.stats() }
-
-// flush first clears what an earlier one left, which would block the seal. It goes
-// on when some shards cannot be reached, so that they do not hold up the others.
-func (c *Sharded) flush(ctx context.Context) error {
-	left, leftErr := c.store.Sealed(ctx)
-	if err := c.move(ctx, left); err != nil {
-		return errors.Join(leftErr, err)
-	}
-	sealErr := c.store.Seal(ctx)
-	sealed, sealedErr := c.store.Sealed(ctx)
-	return errors.Join(cmp.Or(leftErr, sealErr, sealedErr), c.move(ctx, sealed))
-}
-
-func (c *Sharded) move(ctx context.Context, sealed []Tally) error {
-	for _, t := range sealed {
-		if err := c.merge(ctx, t); err != nil {
-			return err
-		}
-		if err := c.store.Drop(ctx, t.Epoch); err != nil {
-			return err
-		}
-	}
-	clear(c.merged)
-	return nil
-}
-
-func (c *Sharded) merge(ctx context.Context, t Tally) error {
-	if len(t.Counts) <= MaxBatch {
-		return c.sink.Merge(ctx, t)
-	}
-	keys := slices.Sorted(maps.Keys(t.Counts))
-	keys = slices.DeleteFunc(keys, func(key string) bool { return key <= c.merged[t.Epoch] })
-	for part := range slices.Chunk(keys, MaxBatch) {
-		if err := c.sink.Merge(ctx, t.pick(part)); err != nil {
-			return err
-		}
-		c.merged[t.Epoch] = part[len(part)-1]
-	}
-	return nil
-}

@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 )
 
-// Cores that write to one cache line take turns to own it. So a counter starts as
-// one word, and when a compare-and-swap on it fails, which proves that two cores
-// met there, it spreads over stripes on separate lines. Each core then keeps to
-// one stripe, and draws another whenever it meets a rival again.
+// Cores that write to one cache line slow each other down. So a counter starts as one
+// word, and when a compare-and-swap on it fails, which shows contention, it spreads
+// over stripes on separate lines. Each core then keeps to one stripe, and picks
+// another at random whenever it meets contention again. The value is the sum of them all.
 
 // A stripe fills 128 bytes: one cache line on Apple silicon, and the pair of lines
 // that x86 fetches together.
@@ -19,18 +19,20 @@ type stripe struct {
 	_ [120]byte
 }
 
-// A lane is a core's choice of stripe. Go does not say which core is running, but
-// a sync.Pool hands each processor back what it last put in.
-type lane struct {
-	draw uint32
-	_    [124]byte
+// A stripeHint is a core's choice of stripe. Go does not say which core is running,
+// but a sync.Pool hands each processor back what it last put in.
+type stripeHint struct {
+	random uint32
+	_      [124]byte // as in a stripe
 }
 
-var lanes = sync.Pool{New: func() any { return &lane{draw: rand.Uint32()} }}
+var stripeHints = sync.Pool{New: func() any { return &stripeHint{random: rand.Uint32()} }}
 
-// pick scales the draw to an index, which is cheaper than a remainder.
-func (l *lane) pick(stripes []stripe) *stripe {
-	return &stripes[uint64(l.draw)*uint64(len(stripes))>>32]
+// pick treats the random number as a fraction of 2^32, and takes that fraction of the
+// number of stripes. The multiplication is cheaper than a remainder.
+func (h *stripeHint) pick(stripes []stripe) *stripe {
+	index := (uint64(h.random) * uint64(len(stripes))) >> 32
+	return &stripes[index]
 }
 
 // Striped is an int64 that many goroutines can add to without slowing each other.
@@ -48,26 +50,28 @@ func (c *Striped) Inc() { c.Add(1) }
 func (c *Striped) Add(delta int64) {
 	stripes := c.stripes.Load()
 	if stripes == nil {
-		if n := c.base.Load(); c.base.CompareAndSwap(n, n+delta) {
+		n := c.base.Load()
+		if c.base.CompareAndSwap(n, n+delta) {
 			return
 		}
 		fresh := make([]stripe, 2*runtime.GOMAXPROCS(0))
 		c.stripes.CompareAndSwap(nil, &fresh)
 		stripes = c.stripes.Load()
 	}
-	l := lanes.Get().(*lane)
+	hint := stripeHints.Get().(*stripeHint)
 	for {
-		s := l.pick(*stripes)
-		if n := s.Load(); s.CompareAndSwap(n, n+delta) {
+		s := hint.pick(*stripes)
+		n := s.Load()
+		if s.CompareAndSwap(n, n+delta) {
 			break
 		}
-		l.draw = rand.Uint32()
+		hint.random = rand.Uint32()
 	}
-	lanes.Put(l)
+	stripeHints.Put(hint)
 }
 
 // Value returns the sum of every add that has returned, and perhaps of some that
-// are under way.
+// are in flight.
 func (c *Striped) Value() int64 { return c.sum((*atomic.Int64).Load) }
 
 // Reset returns the value and takes it off the counter. A concurrent add is either

@@ -72,7 +72,7 @@ type Window struct {
 	Ready bool
 	// IDs is newest first, and all above Floor.
 	IDs []int64
-	// Floor is the id above which the list is whole; see [List.Floor].
+	// Floor is the id above which the list is complete; see [List.Floor].
 	Floor int64
 	// Version and Started are those of the list's [Build].
 	Version int64
@@ -103,14 +103,14 @@ type Cache interface {
 	// or unfinished. It creates and renews none. After an error some lists may
 	// have the id.
 	Push(ctx context.Context, keys []Key, id int64) error
-	// Begin replaces the list with an empty, unfinished one that bears b's
-	// token, and reports true. If the list bears that token already, it only
+	// Begin replaces the list with an empty, unfinished one that has b's
+	// token, and reports true. If the list has that token already, it only
 	// reports true. If another build of b's version or a later one is
 	// unfinished, it only reports false.
 	Begin(ctx context.Context, key Key, b Build) (bool, error)
 	// Finish raises the list's floor to floor, merges ids (newest first, at
 	// most b.Cap) with those pushed since Begin, and makes the list ready. It
-	// does nothing unless the list is unfinished and bears b's token.
+	// does nothing unless the list is unfinished and has b's token.
 	Finish(ctx context.Context, key Key, b Build, ids []int64, floor int64) error
 	// Drop makes a list absent.
 	Drop(ctx context.Context, key Key) error

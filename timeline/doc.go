@@ -19,6 +19,16 @@
 // To move the lists to Redis, pass [New] the Timelines of package redisstore as
 // its cache. Package sqlstore has the Posts and Follows that outlive a restart.
 //
+// # Reading order
+//
+//   - list.go: one capped, sorted list.
+//   - store.go and cache.go: what a feed needs of its stores.
+//   - feed.go and fanout.go: how a post reaches its followers. drain.go and
+//     events.go are the two kinds of worker.
+//   - page.go, read.go and view.go: how a page is read.
+//   - rebuild.go: how a missing list is filled without losing a post.
+//   - servers.go: how feeds notice that they do not share a cache server.
+//
 // # Guarantees
 //
 //   - Once fan-out drains, every page equals what a query of the durable stores
@@ -28,7 +38,7 @@
 //     effect at once on the Feed that made it. Other feeds see it, and an
 //     author's first pulled post, within Options.Recheck.
 //   - Pages continue past the cap, and are full until the timeline ends.
-//   - While any of the cache is down or full, pages come from the durable
+//   - While any part of the cache is down or full, pages come from the durable
 //     stores, follows and deletes succeed, and posts stay pending.
 //   - Concurrent misses share one rebuild, and a process runs at most
 //     Options.Rebuilds of the costly queries at once.

@@ -21,12 +21,14 @@ func Example() {
 	_, _ = feed.Post(ctx, star, 102)
 	_, _ = feed.Post(ctx, friend, 103)
 
-	for q := (timeline.Query{Limit: 2}); ; {
-		page, _ := feed.Home(ctx, reader, q)
+	query := timeline.Query{Limit: 2}
+	for {
+		page, _ := feed.Home(ctx, reader, query)
 		fmt.Printf("%+v\n", page.Items)
-		if q.Before = page.Older; q.Before == 0 {
+		if page.Older == 0 {
 			break
 		}
+		query.Before = page.Older
 	}
 	// Output:
 	// [{ID:103 Author:3 Pulled:false} {ID:102 Author:4 Pulled:true}]
@@ -51,34 +53,6 @@ func ExampleHydrate() {
 	// one query for [102 101]
 	// 102 Too much rain
 	// 101 Rain at last
-}
-
-// A service commits a post and its event together, and workers do the fan-out.
-func ExampleFeed_Handler() {
-	ctx := context.Background()
-	posts := timeline.NewMemoryPosts()
-	cache, _ := timeline.NewMemoryCache(nil)
-	feed, _ := timeline.New(posts, timeline.NewMemoryFollows(), cache, &timeline.Options{Batch: 2})
-	for user := range int64(5) {
-		_ = feed.Follow(ctx, user+1, 9)
-	}
-	log := &queue{} // any events.Publisher
-
-	post, _ := feed.Prepare(ctx, 9, 101)
-	created, _ := timeline.NewPostCreated(post)
-	_, _ = posts.Add(ctx, post)   // in the service's transaction
-	_ = log.Publish(ctx, created) // to its outbox, in the same transaction
-	_ = feed.Posted(ctx, post)    // after the commit
-
-	handle, _ := feed.Handler(log) // a real log's Subscribe takes this
-	for i := 0; i < len(log.events); i++ {
-		_ = handle(ctx, log.events[i])
-		fmt.Println(log.events[i].Type, feed.Stats().Pushes)
-	}
-	// Output:
-	// post_created 2
-	// post_fan_out 4
-	// post_fan_out 5
 }
 
 func ExampleList() {

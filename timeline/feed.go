@@ -82,8 +82,10 @@ func (f *Feed) Post(ctx context.Context, author, id int64) (Post, error) {
 	if err != nil {
 		return Post{}, err
 	}
-	for job, done := NewJob(p), false; !done; {
-		if job, done, err = f.Step(ctx, job); err != nil {
+	job := NewJob(p)
+	for done := false; !done; {
+		job, done, err = f.Step(ctx, job)
+		if err != nil {
 			return p, fmt.Errorf("%w: %w", ErrPending, err)
 		}
 	}
@@ -131,13 +133,14 @@ func (f *Feed) Posted(ctx context.Context, p Post) error {
 	if err := checkIDs(p.Author, p.ID); err != nil {
 		return err
 	}
-	if err := f.announce(ctx, p); err != nil {
+	if err := f.pushToAuthor(ctx, p); err != nil {
 		return fmt.Errorf("%w: %w", ErrPending, err)
 	}
 	return nil
 }
 
-func (f *Feed) announce(ctx context.Context, p Post) error {
+// pushToAuthor adds a post to its author's own two lists.
+func (f *Feed) pushToAuthor(ctx context.Context, p Post) error {
 	if p.Pulled {
 		f.views.InvalidateAll() // the author may be new among those whom readers pull
 	}
@@ -185,7 +188,9 @@ func (f *Feed) Unfollow(ctx context.Context, user, author int64) error {
 	return f.changeFollow(ctx, user, author, f.follows.Unfollow)
 }
 
-func (f *Feed) changeFollow(ctx context.Context, user, author int64, write func(context.Context, int64, int64) error) error {
+func (f *Feed) changeFollow(
+	ctx context.Context, user, author int64, write func(context.Context, int64, int64) error,
+) error {
 	if err := checkIDs(user, author); err != nil || user == author {
 		return err
 	}
@@ -209,7 +214,8 @@ func (f *Feed) cacheFailed(ctx context.Context, err error) {
 	if ctx.Err() != nil {
 		return
 	}
-	if n := f.counters.cacheErrors.Add(1); n%1000 == 1 {
+	n := f.counters.cacheErrors.Add(1)
+	if n%1000 == 1 {
 		f.opts.Logger.WarnContext(ctx, "timeline: cache failed", "error", err, "failures", n)
 	}
 }

@@ -16,9 +16,9 @@ const (
 // A List holds the largest ids that it has been given, up to a limit. Make one
 // with [NewList]. It is not safe for concurrent use.
 //
-// The ids lie in ascending order in a ring. A new post nearly always has the
-// largest id, and in a full ring the slot after the newest id is the oldest,
-// so one store both adds and trims. A late id moves whichever side of the ring
+// The ids lie in ascending order in a ring buffer. A new post nearly always has
+// the largest id, and in a full ring the slot after the newest id is the oldest,
+// so one write both adds and trims. A late id moves whichever side of the ring
 // is shorter, which makes ids in reverse order cheap too.
 type List struct {
 	ring   []int64 // doubles until it has limit slots
@@ -45,20 +45,23 @@ func NewList(limit int) (*List, error) {
 func (l *List) Len() int { return l.n }
 
 // Floor returns the largest id that the list has had no room for, or 0. The
-// list is whole above its floor and holds nothing at or below it.
+// list is complete above its floor and holds nothing at or below it.
 func (l *List) Floor() int64 { return l.floor }
 
 // Add inserts id, dropping the oldest id from a full list. It reports false if
 // id is not positive, is already there, or is too old to keep.
 func (l *List) Add(id int64) bool {
-	if id > l.newest && l.n == l.limit && l.n > 0 {
-		l.floor, l.ring[l.head], l.newest = l.ring[l.head], id, id
+	if id > l.newest && l.n == l.limit && l.n > 0 { // the usual case: replace the oldest
+		l.floor = l.ring[l.head]
+		l.ring[l.head] = id
+		l.newest = id
 		l.head = l.slot(1)
 		return true
 	}
 	return l.insert(id)
 }
 
+// insert is Add for any id.
 func (l *List) insert(id int64) bool {
 	if id <= l.floor {
 		return false
@@ -68,7 +71,7 @@ func (l *List) insert(id int64) bool {
 		return false
 	}
 	switch {
-	case l.n == l.limit && i == 0:
+	case l.n == l.limit && i == 0: // older than everything in a full list
 		l.floor = id
 		return false
 	case l.n == l.limit:
@@ -113,11 +116,13 @@ func (l *List) Before(dst []int64, cursor int64, n int) []int64 {
 		return dst
 	}
 	dst = slices.Grow(dst, n)[:len(dst)+n]
-	out, s := dst[len(dst)-n:], l.slot(end-1)
+	out := dst[len(dst)-n:]
+	slot := l.slot(end - 1)
 	for i := range out {
-		out[i] = l.ring[s]
-		if s--; s < 0 {
-			s = len(l.ring) - 1
+		out[i] = l.ring[slot]
+		slot--
+		if slot < 0 {
+			slot = len(l.ring) - 1
 		}
 	}
 	return dst
@@ -144,7 +149,8 @@ func (l *List) at(i int) int64 { return l.ring[l.slot(i)] }
 
 // slot returns where the i-th oldest id lies.
 func (l *List) slot(i int) int {
-	if i += l.head; i >= len(l.ring) {
+	i += l.head
+	if i >= len(l.ring) {
 		i -= len(l.ring)
 	}
 	return i
@@ -152,35 +158,8 @@ func (l *List) slot(i int) int {
 
 func (l *List) grow() {
 	ring := make([]int64, min(max(2*l.n, 4), l.limit))
-	k := copy(ring, l.ring[l.head:])
-	copy(ring[k:], l.ring[:l.head])
-	l.ring, l.head = ring, 0
-}
-
-// shiftUp moves the ids of ranks i to j-1 one slot up the ring.
-func (l *List) shiftUp(i, j int) {
-	for i < j {
-		to := l.slot(j)
-		if to == 0 {
-			l.ring[0] = l.ring[len(l.ring)-1]
-			j--
-			continue
-		}
-		k := min(j-i, to)
-		j -= copy(l.ring[to-k+1:], l.ring[to-k:to])
-	}
-}
-
-// shiftDown moves the ids of ranks i to j-1 one slot down the ring.
-func (l *List) shiftDown(i, j int) {
-	for i < j {
-		from := l.slot(i)
-		if from == 0 {
-			l.ring[len(l.ring)-1] = l.ring[0]
-			i++
-			continue
-		}
-		k := min(j-i, len(l.ring)-from)
-		i += copy(l.ring[from-1:], l.ring[from:from+k])
-	}
+	copied := copy(ring, l.ring[l.head:])
+	copy(ring[copied:], l.ring[:l.head])
+	l.ring = ring
+	l.head = 0
 }

@@ -12,6 +12,8 @@ import (
 const (
 	cacheShardBits = 6
 	cacheShards    = 1 << cacheShardBits
+	// evictionSamples is how many lists are compared to choose one to evict.
+	evictionSamples = 8
 )
 
 // MemoryCacheOptions configures a [MemoryCache].
@@ -60,8 +62,11 @@ func NewMemoryCache(opts *MemoryCacheOptions) (*MemoryCache, error) {
 
 // lock returns key's shard, locked, and its list if that has not expired.
 func (c *MemoryCache) lock(key Key, now time.Time) (*cacheShard, *cachedList) {
-	// Snowflake ids share their low bits; a multiplication mixes in the rest.
-	s := &c.shards[uint64(key.User)*0x9e3779b97f4a7c15>>(64-cacheShardBits)]
+	// Snowflake ids share their low bits, so this is Fibonacci hashing: the high bits of
+	// the product depend on every bit of the id.
+	const goldenRatio = 0x9e3779b97f4a7c15 // 2^64 divided by 1.618…
+	hash := uint64(key.User) * goldenRatio
+	s := &c.shards[hash>>(64-cacheShardBits)]
 	s.mu.Lock()
 	l := s.lists[key]
 	if l != nil && !now.Before(l.expires) {
@@ -84,7 +89,8 @@ func (c *MemoryCache) Read(ctx context.Context, keys []Key, span Span) ([]Window
 	if err := cmp.Or(span.Validate(), ctx.Err()); err != nil {
 		return nil, err
 	}
-	now, windows := time.Now(), make([]Window, len(keys))
+	now := time.Now()
+	windows := make([]Window, len(keys))
 	for i, key := range keys {
 		s, l := c.lock(key, now)
 		if l != nil && l.ready {
@@ -148,9 +154,11 @@ func (s *cacheShard) makeRoom(now time.Time, limit int) {
 		if !now.Before(l.expires) {
 			delete(s.lists, key)
 		} else if soonest.IsZero() || l.expires.Before(soonest) {
-			victim, soonest = key, l.expires
+			victim = key
+			soonest = l.expires
 		}
-		if seen++; seen == 8 {
+		seen++
+		if seen == evictionSamples {
 			break
 		}
 	}
@@ -174,7 +182,8 @@ func (c *MemoryCache) Finish(ctx context.Context, key Key, b Build, ids []int64,
 	for _, id := range ids {
 		l.Add(id)
 	}
-	l.ready, l.expires = true, now.Add(b.Idle)
+	l.ready = true
+	l.expires = now.Add(b.Idle)
 	return nil
 }
 

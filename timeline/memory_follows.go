@@ -38,17 +38,17 @@ func above(index *btree.BTreeG[pair], owner, after int64, n int) []int64 {
 type MemoryFollows struct {
 	mu                   sync.RWMutex
 	following, followers *btree.BTreeG[pair]
-	users                map[int64]member
+	users                map[int64]userRecord
 }
 
-type member struct {
+type userRecord struct {
 	Counts
 	version, followersVersion int64
 }
 
 // NewMemoryFollows returns an empty graph.
 func NewMemoryFollows() *MemoryFollows {
-	return &MemoryFollows{following: newIndex(), followers: newIndex(), users: make(map[int64]member)}
+	return &MemoryFollows{following: newIndex(), followers: newIndex(), users: make(map[int64]userRecord)}
 }
 
 // Follow implements [Follows].

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
+	"math"
 	"time"
 )
 
-// Limits on settings and queries.
+// Bounds on settings and queries.
 const (
 	// MaxLimit limits a page's size, and Options.Overlap.
 	MaxLimit = 1000
@@ -50,23 +51,23 @@ func (o Options) withDefaults() (Options, error) {
 	const forever = 100 * 365 * day
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	err := cmp.Or(
-		setting("Cap", &o.Cap, DefaultCap, MaxCap),
-		setting("Threshold", &o.Threshold, 1_000_000, 1<<63-1),
-		setting("Batch", &o.Batch, 1000, MaxBatch),
-		setting("Overlap", &o.Overlap, 20, MaxLimit),
-		setting("Rebuilds", &o.Rebuilds, 16, MaxRebuilds),
-		setting("Idle", &o.Idle, 30*day, forever),
-		setting("MaxAge", &o.MaxAge, day, forever),
-		setting("Recheck", &o.Recheck, 2*time.Second, forever),
+		resolveSetting("Cap", &o.Cap, DefaultCap, MaxCap),
+		resolveSetting("Threshold", &o.Threshold, 1_000_000, math.MaxInt64),
+		resolveSetting("Batch", &o.Batch, 1000, MaxBatch),
+		resolveSetting("Overlap", &o.Overlap, 20, MaxLimit),
+		resolveSetting("Rebuilds", &o.Rebuilds, 16, MaxRebuilds),
+		resolveSetting("Idle", &o.Idle, 30*day, forever),
+		resolveSetting("MaxAge", &o.MaxAge, day, forever),
+		resolveSetting("Recheck", &o.Recheck, 2*time.Second, forever),
 	)
 	return o, err
 }
 
-// setting checks *v against its limit and replaces zero with its default.
-func setting[T ~int | ~int64](name string, v *T, standard, limit T) error {
-	if *v < 0 || *v > limit {
-		return fmt.Errorf("%w: %s is %v, outside 0 to %v", ErrInvalid, name, *v, limit)
+// resolveSetting checks *v against its bound and replaces zero with its default.
+func resolveSetting[T ~int | ~int64](name string, v *T, fallback, bound T) error {
+	if *v < 0 || *v > bound {
+		return fmt.Errorf("%w: %s is %v, outside 0 to %v", ErrInvalid, name, *v, bound)
 	}
-	*v = cmp.Or(*v, standard)
+	*v = cmp.Or(*v, fallback)
 	return nil
 }

@@ -48,7 +48,7 @@ func (f *Feed) User(ctx context.Context, author int64, q Query) (Page[Post], err
 }
 
 func (f *Feed) page(ctx context.Context, key Key, q Query) (Page[Post], error) {
-	if err := cmp.Or(checkIDs(key.User), setting("Limit", &q.Limit, DefaultLimit, MaxLimit)); err != nil {
+	if err := cmp.Or(checkIDs(key.User), resolveSetting("Limit", &q.Limit, DefaultLimit, MaxLimit)); err != nil {
 		return Page[Post]{}, err
 	}
 	if q.Before < 0 || q.After < 0 {
@@ -66,9 +66,11 @@ func (f *Feed) page(ctx context.Context, key Key, q Query) (Page[Post], error) {
 	f.counters.pages.Add(1)
 
 	var page Page[Post]
+	// The first fresh posts are newer than q.After, and the rest are the overlap.
 	fresh := sort.Search(len(posts), func(i int) bool { return posts[i].ID <= q.After })
 	if fresh > q.Limit {
-		page.Items, page.Older = posts[:q.Limit], posts[q.Limit-1].ID
+		page.Items = posts[:q.Limit]
+		page.Older = posts[q.Limit-1].ID
 	} else {
 		page.Items = posts[:min(fresh+overlap, len(posts))]
 	}
@@ -90,7 +92,9 @@ type Entry[T any] struct {
 // Hydrate fetches the content of a page with one call of load, or none if the
 // page is empty. Posts that are missing from load's result are left out. The
 // cursors stay as they were, so even an emptied page leads on to the next.
-func Hydrate[T any](ctx context.Context, page Page[Post], load func(ctx context.Context, ids []int64) (map[int64]T, error)) (Page[Entry[T]], error) {
+func Hydrate[T any](
+	ctx context.Context, page Page[Post], load func(ctx context.Context, ids []int64) (map[int64]T, error),
+) (Page[Entry[T]], error) {
 	if load == nil {
 		return Page[Entry[T]]{}, fmt.Errorf("%w: Hydrate needs a load function", ErrInvalid)
 	}

@@ -11,7 +11,7 @@ import (
 const spareIDs = 16
 
 // newest returns a timeline's n newest posts below before. It takes what the
-// cached lists can vouch for and asks the post store for the rest, so it
+// cached lists hold without a gap and asks the post store for the rest, so it
 // returns fewer than n only at the timeline's true end.
 func (f *Feed) newest(ctx context.Context, key Key, before int64, n int) ([]Post, error) {
 	span := Span{Before: before, N: n + spareIDs, Idle: f.opts.Idle}
@@ -23,14 +23,15 @@ func (f *Feed) newest(ctx context.Context, key Key, before int64, n int) ([]Post
 	if windows != nil {
 		ids, floor := merge(windows, span.N)
 		for batch := range slices.Chunk(ids, max(n, spareIDs)) { // the spares, only if needed
-			if posts, err = f.appendVisible(ctx, posts, v, batch); err != nil {
+			posts, err = f.appendVisible(ctx, posts, v, batch)
+			if err != nil {
 				return nil, err
 			}
 			if len(posts) >= n {
 				return posts[:n], nil
 			}
 		}
-		if floor == 0 {
+		if floor == 0 { // the lists reach back to the first post
 			return posts, nil
 		}
 		if before == 0 || floor < before {
@@ -38,20 +39,23 @@ func (f *Feed) newest(ctx context.Context, key Key, before int64, n int) ([]Post
 		}
 	}
 
+	rest, err := f.fallBack(ctx, v, before, n-len(posts))
+	return append(posts, rest...), err
+}
+
+// fallBack reads posts from the post store, in place of the cache.
+func (f *Feed) fallBack(ctx context.Context, v view, before int64, n int) ([]Post, error) {
 	f.counters.fallbacks.Add(1)
 	if err := f.queries.Acquire(ctx, 1); err != nil {
 		return nil, wrap("waiting for the post store", err)
 	}
 	defer f.queries.Release(1)
-	rest, err := f.posts.Recent(ctx, v.authors, before, n-len(posts))
-	if err != nil {
-		return nil, wrap("reading recent posts", err)
-	}
-	return append(posts, rest...), nil
+	posts, err := f.posts.Recent(ctx, v.authors, before, n)
+	return posts, wrap("reading recent posts", err)
 }
 
 // merge joins windows of up to n ids into one, newest first and without
-// repeats. The result is whole above floor, and has nothing at or below it.
+// repeats. The result is complete above floor, and has nothing at or below it.
 func merge(windows []Window, n int) (ids []int64, floor int64) {
 	for _, w := range windows {
 		floor = max(floor, w.Floor)
@@ -82,17 +86,17 @@ func (f *Feed) windows(ctx context.Context, key Key, span Span) (view, []Window,
 	if err != nil {
 		return view{}, nil, err
 	}
-	windows, unfit := f.read(ctx, v, span)
-	if cached && slices.Contains(unfit, key) {
+	windows, stale := f.read(ctx, v, span)
+	if cached && slices.Contains(stale, key) {
 		// Another process may have dropped or rebuilt the list for a new follow.
 		v, err = f.loadHomeView(ctx, key.User)
 		if err != nil {
 			return view{}, nil, err
 		}
-		windows, unfit = f.read(ctx, v, span)
+		windows, stale = f.read(ctx, v, span)
 	}
-	if len(unfit) > 0 {
-		if err := f.rebuildAll(ctx, v, unfit); err != nil {
+	if len(stale) > 0 {
+		if err := f.rebuildAll(ctx, v, stale); err != nil {
 			return view{}, nil, err
 		}
 		// A shared rebuild may have begun before this call, so its result could
@@ -104,7 +108,7 @@ func (f *Feed) windows(ctx context.Context, key Key, span Span) (view, []Window,
 
 // read returns a view's windows, or else the lists that need a rebuild, or
 // neither if the cache is down.
-func (f *Feed) read(ctx context.Context, v view, span Span) (windows []Window, unfit []Key) {
+func (f *Feed) read(ctx context.Context, v view, span Span) (windows []Window, stale []Key) {
 	servers, err := f.servers.forReader(ctx)
 	if err == nil {
 		windows, err = f.cache.Read(ctx, v.keys, span)
@@ -120,11 +124,11 @@ func (f *Feed) read(ctx context.Context, v view, span Span) (windows []Window, u
 		}
 		followsChanged := i == 0 && w.Version != v.version
 		if !w.Ready || time.Since(w.Started) > maxAge || followsChanged {
-			unfit = append(unfit, v.keys[i])
+			stale = append(stale, v.keys[i])
 		}
 	}
-	if len(unfit) > 0 {
-		return nil, unfit
+	if len(stale) > 0 {
+		return nil, stale
 	}
 	return windows, nil
 }

@@ -57,11 +57,11 @@ func (f *Feed) rebuild(ctx context.Context, key Key, v view) error {
 		Token: rand.Uint64(), Version: v.version, Started: time.Now(),
 		Cap: f.opts.Cap, Timeout: rebuildTimeout, Idle: f.opts.Idle,
 	}
-	ours, err := f.cache.Begin(ctx, key, b)
+	begun, err := f.cache.Begin(ctx, key, b)
 	if err != nil {
 		f.cacheFailed(ctx, err)
 	}
-	if !ours {
+	if !begun { // the cache is down, or another process is building the list
 		return nil
 	}
 	posts, err := f.posts.Recent(ctx, v.authors, 0, b.Cap+1)
@@ -70,7 +70,8 @@ func (f *Feed) rebuild(ctx context.Context, key Key, v view) error {
 	}
 	var floor int64
 	if len(posts) > b.Cap {
-		posts, floor = posts[:b.Cap], posts[b.Cap].ID
+		floor = posts[b.Cap].ID
+		posts = posts[:b.Cap]
 	}
 	if err := f.cache.Finish(ctx, key, b, idsOf(posts), floor); err != nil {
 		f.cacheFailed(ctx, err)

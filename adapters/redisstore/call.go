@@ -2,13 +2,10 @@ package redisstore
 
 import (
 	"context"
-	"errors"
 	"fmt"
-
-	"github.com/redis/go-redis/v9"
 )
 
-// MaxCalls is how many calls of one [Store] may be under way at once, including
+// MaxCalls is how many calls of one [Store] may be in flight at once, including
 // those whose caller has stopped waiting.
 const MaxCalls = 4096
 
@@ -19,44 +16,41 @@ const MaxCalls = 4096
 // so do runs on its own goroutine and may outlive the call. It must therefore not
 // touch memory that the caller can reuse, and must not use call itself.
 func call[T any](ctx context.Context, s *Store, op string, do func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	value, err := runDetached(ctx, s, do)
+	if err != nil {
+		return value, fmt.Errorf("redisstore: %s: %w", op, err)
+	}
+	return value, nil
+}
+
+func runDetached[T any](ctx context.Context, s *Store, do func(context.Context) (T, error)) (T, error) {
+	var zero T
+	if err := s.acquire(ctx); err != nil {
+		return zero, err
+	}
 	type result struct {
 		value T
 		err   error
 	}
-	var r result
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
-	defer cancel()
-	if r.err = s.enter(ctx); r.err == nil {
-		done := make(chan result, 1)
-		go func() {
-			defer func() { <-s.calls }()
-			growStack(0)
-			value, err := do(ctx)
-			done <- result{value, err}
-		}()
-		select {
-		case r = <-done:
-		case <-ctx.Done():
-			r.err = ctx.Err()
-		}
+	done := make(chan result, 1)
+	go func() {
+		defer func() { <-s.calls }()
+		growStack(0)
+		value, err := do(ctx)
+		done <- result{value, err}
+	}()
+	select {
+	case r := <-done:
+		return r.value, r.err
+	case <-ctx.Done():
+		return zero, ctx.Err()
 	}
-	if r.err != nil {
-		r.err = fmt.Errorf("redisstore: %s: %w", op, r.err)
-	}
-	return r.value, r.err
 }
 
-// growStack gives a new goroutine the stack that go-redis needs, in one step while
-// there is nothing to copy. Otherwise it doubles several times, deep in a command.
-//
-//go:noinline
-func growStack(i int) byte {
-	var frame [8 << 10]byte
-	return frame[i]
-}
-
-// enter waits for room among the calls under way.
-func (s *Store) enter(ctx context.Context) error {
+// acquire waits for room among the calls in flight.
+func (s *Store) acquire(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -66,78 +60,4 @@ func (s *Store) enter(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-}
-
-// A scriptCall is one run of a script. On a cluster its keys, of which there is at
-// least one, share a slot.
-type scriptCall struct {
-	keys []string
-	args []any
-}
-
-// eval runs a script once, as a [call], and waits for a slot that is moving. The
-// command is never nil and holds any error.
-func (s *Store) eval(ctx context.Context, op string, script *redis.Script, keys []string, args ...any) *redis.Cmd {
-	cmd, err := call(ctx, s, op, func(ctx context.Context) (*redis.Cmd, error) {
-		cmd := s.runScript(ctx, script, keys, args...)
-		return cmd, cmd.Err()
-	})
-	if err != nil {
-		return redis.NewCmdResult(nil, err)
-	}
-	return cmd
-}
-
-// runScript is [Store.eval] for use inside a [call].
-func (s *Store) runScript(ctx context.Context, script *redis.Script, keys []string, args ...any) (cmd *redis.Cmd) {
-	_ = retryResharding(ctx, func() error { // the command holds the error
-		cmd = script.Run(ctx, s.client, keys, args...)
-		return cmd.Err()
-	})
-	return cmd
-}
-
-// evalAll is [Store.pipeline] as a [call].
-func (s *Store) evalAll(ctx context.Context, op string, script *redis.Script, calls []scriptCall) ([]*redis.Cmd, error) {
-	return call(ctx, s, op, func(ctx context.Context) ([]*redis.Cmd, error) {
-		return s.pipeline(ctx, script, calls)
-	})
-}
-
-// pipeline runs a script once for each of calls, in one round trip to each node
-// and in no set order. It returns their commands, each with its own result or
-// error, and the first error other than [redis.Nil]. Use it inside a [call].
-//
-// Calls that meet a moving slot are sent again after a backoff. Those that reach a
-// node without the script are sent again with its source, which also loads it there.
-func (s *Store) pipeline(ctx context.Context, script *redis.Script, calls []scriptCall) ([]*redis.Cmd, error) {
-	cmds := make([]*redis.Cmd, len(calls))
-	_ = retryResharding(ctx, func() error { // each command holds its own error
-		pipe := s.client.Pipeline()
-		for i, c := range calls {
-			if cmds[i] == nil || isResharding(cmds[i].Err()) {
-				cmds[i] = script.EvalSha(ctx, pipe, c.keys, c.args...)
-			}
-		}
-		if _, err := pipe.Exec(ctx); err == nil {
-			return nil
-		}
-		for i, c := range calls {
-			if redis.HasErrorPrefix(cmds[i].Err(), "NOSCRIPT") {
-				cmds[i] = script.Eval(ctx, pipe, c.keys, c.args...)
-			}
-		}
-		_, _ = pipe.Exec(ctx)
-		return firstError(cmds, isResharding)
-	})
-	return cmds, firstError(cmds, func(err error) bool { return !errors.Is(err, redis.Nil) })
-}
-
-func firstError(cmds []*redis.Cmd, matches func(error) bool) error {
-	for _, cmd := range cmds {
-		if err := cmd.Err(); err != nil && matches(err) {
-			return err
-		}
-	}
-	return nil
 }

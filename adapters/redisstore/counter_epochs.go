@@ -98,7 +98,8 @@ func (c *Counters) scanSealed(ctx context.Context, shard counterShard) ([]counte
 	fields := map[string]string{}
 	cursor := start
 	for {
-		reply, err := c.store.eval(ctx, "read sealed counters", counterEpochs, shard.epochKeys, "scan", cursor).StringSlice()
+		cmd := c.store.eval(ctx, "read sealed counters", counterEpochs, shard.epochKeys, "scan", cursor)
+		reply, err := cmd.StringSlice()
 		if err != nil || len(reply) < 3 {
 			return nil, err
 		}
@@ -131,5 +132,6 @@ func (c *Counters) Drop(ctx context.Context, epoch counter.Epoch) error {
 	if err != nil || shard < 0 || shard >= len(c.shards) { // not an epoch of this store
 		return ctx.Err()
 	}
-	return c.store.eval(ctx, "drop sealed counters", counterEpochs, c.shards[shard].epochKeys, "drop", epochName(epoch)).Err()
+	keys := c.shards[shard].epochKeys
+	return c.store.eval(ctx, "drop sealed counters", counterEpochs, keys, "drop", epochName(epoch)).Err()
 }

@@ -16,8 +16,6 @@ import (
 )
 
 var (
-	//go:embed server_id.lua
-	serverIDLua string
 	//go:embed counter_add.lua
 	counterAddLua string
 	//go:embed counter_epochs.lua
@@ -54,7 +52,7 @@ type Counters struct {
 // A counterShard holds the KEYS of counter_add.lua and of counter_epochs.lua.
 type counterShard struct{ addKeys, epochKeys []string }
 
-// A counterWriter numbers its adds and has one under way at a time. Redis can so
+// A counterWriter numbers its adds and has one in flight at a time. So Redis can
 // recognise a resend from one number for each writer, not one record for each add.
 type counterWriter struct {
 	id   string
@@ -91,15 +89,15 @@ func (c *Counters) Add(ctx context.Context, key string, delta int64) error {
 	if err := counter.ValidateAdd(key, delta); err != nil {
 		return err
 	}
-	// The client resends only until the timeout, so marks must outlast that.
-	keep := max(c.store.timeout, 10*time.Minute).Microseconds() * 2
+	// The client resends only until the timeout, so a writer's mark must outlast that.
+	keepMarks := 2 * max(c.store.timeout, 10*time.Minute)
 	added, err := call(ctx, c.store, "add to a counter", func(ctx context.Context) (bool, error) {
 		w := c.takeWriter()
 		defer c.returnWriter(w)
 		w.adds++
 		shard := rand.IntN(len(c.shards))
 		return c.store.runScript(ctx, counterAdd, c.shards[shard].addKeys,
-			key, delta, w.id, w.adds, counter.MaxShardCount-delta, c.maxKeys, keep, shard).Bool()
+			key, delta, w.id, w.adds, counter.MaxShardCount-delta, c.maxKeys, keepMarks.Microseconds(), shard).Bool()
 	})
 	if err == nil && !added {
 		return fmt.Errorf("redisstore: no room in a shard for %.40q: %w", key, counter.ErrFull)

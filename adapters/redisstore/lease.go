@@ -43,7 +43,8 @@ func (l *Leases) Acquire(ctx context.Context, driverID int64, token string, ttl 
 	if err := dispatch.ValidateAcquire(driverID, token, ttl); err != nil {
 		return false, err
 	}
-	return l.run(ctx, "acquire lease", driverID, token, ttl+time.Millisecond-1).Bool()
+	roundedUp := ttl + time.Millisecond - 1
+	return l.run(ctx, "acquire lease", driverID, token, roundedUp).Bool()
 }
 
 // Release implements [dispatch.Leases].

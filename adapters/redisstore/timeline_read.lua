@@ -6,10 +6,10 @@ local before, n, idle = ARGV[1], tonumber(ARGV[2]), ARGV[3]
 local server, windows = currentServer(), {}
 for i = 2, #KEYS do
   local key, window = KEYS[i], ''
-  local l = header(key)
-  if l and l.ready == '1' and l.server == server then
-    local to = before == '' and l.count or rank(key, l.count, before)
-    window = l.floor .. l.version .. l.started .. slots(key, math.max(to - n, 0), to)
+  local list = readHeader(key)
+  if list and list.ready == '1' and list.server == server then
+    local to = before == '' and list.count or rank(key, list.count, before)
+    window = list.floor .. list.version .. list.started .. readIDs(key, math.max(to - n, 0), to)
     call('PEXPIRE', key, idle)
   end
   windows[i - 1] = window

@@ -5,12 +5,21 @@ import (
 	"time"
 )
 
-// A candidate is a post in a window. Bit 0 of from is the timeline, and bit
-// i+1 is Options.Sources[i].
+// A candidate is a post in a window.
 type candidate struct {
 	id   int64
-	from uint8
+	from sourceSet
 }
+
+// A sourceSet has a bit for each source that offered a post. Source 0 is the timeline,
+// and source i+1 is Options.Sources[i].
+type sourceSet uint8
+
+const timelineSource = 0
+
+func (s sourceSet) with(source int) sourceSet { return s | 1<<source }
+
+func (s sourceSet) has(source int) bool { return s&(1<<source) != 0 }
 
 // A cursor is the whole state of a scroll.
 //
@@ -35,13 +44,15 @@ type cursor struct {
 // cursorFormat is part of every cursor's query, so no other format opens it.
 const cursorFormat = "rank/1"
 
-const packedSize = 9
+// packedSize is the size of a candidate: its id and its sources.
+const packedSize = 8 + 1
 
 // pack writes ids at a fixed width, which for Snowflake ids beats a varint.
 func pack(cs []candidate) string {
 	b := make([]byte, 0, len(cs)*packedSize)
 	for _, c := range cs {
-		b = append(binary.BigEndian.AppendUint64(b, uint64(c.id)), c.from)
+		b = binary.BigEndian.AppendUint64(b, uint64(c.id))
+		b = append(b, byte(c.from))
 	}
 	return string(b)
 }
@@ -49,7 +60,7 @@ func pack(cs []candidate) string {
 func unpack(s string) []candidate {
 	cs := make([]candidate, 0, len(s)/packedSize)
 	for b := []byte(s); len(b) >= packedSize; b = b[packedSize:] {
-		cs = append(cs, candidate{int64(binary.BigEndian.Uint64(b)), b[8]})
+		cs = append(cs, candidate{int64(binary.BigEndian.Uint64(b)), sourceSet(b[8])})
 	}
 	return cs
 }

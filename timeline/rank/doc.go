@@ -11,6 +11,12 @@
 // page, and none keeps state. When a window runs out, the timeline's next older
 // posts are ranked as a new one, until the timeline ends.
 //
+// # Reading order
+//
+// score.go scores one post. rank.go serves a page, scroll.go takes its posts from
+// the frozen order, and window.go gathers and ranks the candidates. cursor.go is
+// what passes between pages, and source.go isolates a source that fails.
+//
 // # Guarantees
 //
 //   - A scroll shows no post twice. It shows every candidate, and every post

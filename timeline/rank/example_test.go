@@ -38,7 +38,8 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	for req := (rank.Request{Limit: 2}); ; {
+	req := rank.Request{Limit: 2}
+	for {
 		page, err := ranker.Page(ctx, reader, req)
 		if err != nil {
 			log.Fatal(err)
@@ -46,9 +47,10 @@ func Example() {
 		for _, item := range page.Items {
 			fmt.Println(item.ID, item.Why())
 		}
-		if req.Cursor = page.Next; req.Cursor == "" {
+		if page.Next == "" {
 			break
 		}
+		req.Cursor = page.Next
 	}
 	// Output:
 	// 101 timeline, trending: 2.22 = age 0.93 + affinity 0.80 + like rate 0.20 + photo 0.30

@@ -12,7 +12,7 @@ import (
 // ErrInvalid reports a bad setting or argument.
 var ErrInvalid = errors.New("rank: invalid argument")
 
-// Limits on settings and requests. The first four make every scroll fit a cursor.
+// Bounds on settings and requests. The first four make every scroll fit a cursor.
 const (
 	// MaxWindow limits Options.Window.
 	MaxWindow = 200
@@ -58,7 +58,8 @@ func (o Options) resolve() (Options, error) {
 	o.Window = cmp.Or(o.Window, MaxWindow)
 	o.Timeout = cmp.Or(o.Timeout, 250*time.Millisecond)
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
-	if o.Slots = slices.Clone(o.Slots); len(o.Slots) == 0 {
+	o.Slots = slices.Clone(o.Slots)
+	if len(o.Slots) == 0 {
 		o.Slots = []int{4, 12, 20}
 	}
 	if o.Scorer == nil {

@@ -76,9 +76,9 @@ type Ranker struct {
 	home    Timeline
 	load    Loader
 	opts    Options
-	sources []*guard
-	sponsor *guard
-	names   []string // of the sources, by their bit in candidate.from
+	sources []*sourceCaller
+	sponsor *sourceCaller
+	names   []string // of the sources, by their number in a sourceSet
 	codec   *pagination.Codec[cursor]
 	query   string // with a user's id, what a cursor is bound to
 
@@ -101,11 +101,11 @@ func New(home Timeline, load Loader, secret []byte, opts *Options) (*Ranker, err
 	}
 	r := &Ranker{home: home, load: load, opts: o, codec: codec, names: []string{FromTimeline}}
 	for _, s := range o.Sources {
-		r.sources = append(r.sources, &guard{Source: s})
+		r.sources = append(r.sources, &sourceCaller{Source: s})
 		r.names = append(r.names, s.Name)
 	}
 	if o.Sponsored != nil {
-		r.sponsor = &guard{Source: Source{FromSponsored, o.Sponsored}}
+		r.sponsor = &sourceCaller{Source: Source{FromSponsored, o.Sponsored}}
 	}
 	r.query = fmt.Sprintf("%s %q ", cursorFormat, r.names)
 	return r, nil
@@ -144,7 +144,8 @@ func (r *Ranker) Page(ctx context.Context, user int64, req Request) (Page, error
 	}
 	page := Page{Items: items}
 	if s.more() {
-		if page.Next, err = r.codec.Encode(query, s.cursor()); err != nil {
+		page.Next, err = r.codec.Encode(query, s.cursor())
+		if err != nil {
 			return Page{}, fmt.Errorf("rank: making a cursor: %w", err)
 		}
 	}

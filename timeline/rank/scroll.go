@@ -21,14 +21,18 @@ type scroll struct {
 	user              int64
 	started           time.Time
 	shown, older      int64
-	queue, ads, early []candidate
+	queue, ads, early []candidate // the cursor's Queue, Sponsored and Early
 	// signals holds what this request has loaded, with nil for a post that is gone.
 	signals map[int64]*Signals
 }
 
 func (s *scroll) resume(c cursor) {
-	s.started, s.shown, s.older = c.Started, c.Shown, c.Older
-	s.queue, s.ads, s.early = unpack(c.Queue), unpack(c.Sponsored), unpack(c.Early)
+	s.started = c.Started
+	s.shown = c.Shown
+	s.older = c.Older
+	s.queue = unpack(c.Queue)
+	s.ads = unpack(c.Sponsored)
+	s.early = unpack(c.Early)
 }
 
 func (s *scroll) cursor() cursor {
@@ -51,7 +55,8 @@ func (s *scroll) take(ctx context.Context, limit int) ([]Item, error) {
 		return nil, err
 	}
 	items := make([]Item, 0, limit)
-	for empty := 0; len(items) < limit && s.more() && empty < maxEmptyWindows; {
+	emptyWindows := 0
+	for len(items) < limit && s.more() && emptyWindows < maxEmptyWindows {
 		switch {
 		case s.atSlot():
 			items = append(items, Item{ID: s.pop(&s.ads).id, Sponsored: true, Sources: []string{FromSponsored}})
@@ -60,7 +65,7 @@ func (s *scroll) take(ctx context.Context, limit int) ([]Item, error) {
 				return nil, err
 			}
 			if len(s.queue) == 0 {
-				empty++
+				emptyWindows++
 			}
 		case s.signals[s.queue[0].id] == nil: // more posts were gone than there were spares
 			if err := s.fetch(ctx, s.queue); err != nil {
@@ -86,8 +91,8 @@ func (s *scroll) pop(list *[]candidate) candidate {
 
 func (s *scroll) explain(c candidate) Item {
 	it := Item{ID: c.id, Score: s.opts.Scorer(*s.signals[c.id], s.started)}
-	for bit, name := range s.names {
-		if c.from>>bit&1 == 1 {
+	for source, name := range s.names {
+		if c.from.has(source) {
 			it.Sources = append(it.Sources, name)
 		}
 	}
@@ -117,6 +122,7 @@ func (s *scroll) fetch(ctx context.Context, lists ...[]candidate) error {
 		signals, asked := s.signals[c.id]
 		return asked && signals == nil
 	}
-	s.queue, s.ads = slices.DeleteFunc(s.queue, gone), slices.DeleteFunc(s.ads, gone)
+	s.queue = slices.DeleteFunc(s.queue, gone)
+	s.ads = slices.DeleteFunc(s.ads, gone)
 	return nil
 }

@@ -27,8 +27,8 @@ type Source struct {
 	Find Finder
 }
 
-// A guard keeps a source's faults away from the page.
-type guard struct {
+// A sourceCaller calls a source so that its faults cannot fail the page.
+type sourceCaller struct {
 	Source
 	calls atomic.Int64
 }
@@ -42,21 +42,21 @@ var errBusy = errors.New("too many unfinished calls")
 
 // ask starts a call. It has a goroutine of its own, so that the page can leave
 // it behind even if it ignores ctx.
-func (g *guard) ask(ctx context.Context, user int64, n int) <-chan answer {
+func (c *sourceCaller) ask(ctx context.Context, user int64, n int) <-chan answer {
 	reply := make(chan answer, 1)
-	if g.calls.Add(1) > MaxCalls {
-		g.calls.Add(-1)
+	if c.calls.Add(1) > MaxCalls {
+		c.calls.Add(-1)
 		reply <- answer{err: errBusy}
 		return reply
 	}
 	go func() {
-		defer g.calls.Add(-1)
+		defer c.calls.Add(-1)
 		defer func() {
 			if p := recover(); p != nil {
 				reply <- answer{err: fmt.Errorf("panic: %v", p)}
 			}
 		}()
-		ids, err := g.Find(ctx, user, n)
+		ids, err := c.Find(ctx, user, n)
 		ids = slices.Clone(ids[:min(len(ids), n)])
 		reply <- answer{slices.DeleteFunc(ids, func(id int64) bool { return id <= 0 }), err}
 	}()

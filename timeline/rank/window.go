@@ -17,15 +17,15 @@ const offersPerSlot = 4
 // start gathers and ranks the first window, and chooses the sponsored posts.
 func (s *scroll) start(ctx context.Context, now time.Time) error {
 	s.started = now
-	brief, cancel := context.WithTimeout(ctx, s.opts.Timeout)
+	sourceCtx, cancel := context.WithTimeout(ctx, s.opts.Timeout)
 	defer cancel()
 	replies := make([]<-chan answer, len(s.sources))
 	for i, source := range s.sources {
-		replies[i] = source.ask(brief, s.user, MaxSuggested/len(s.sources))
+		replies[i] = source.ask(sourceCtx, s.user, MaxSuggested/len(s.sources))
 	}
 	var offers <-chan answer
 	if s.sponsor != nil {
-		offers = s.sponsor.ask(brief, s.user, offersPerSlot*len(s.opts.Slots))
+		offers = s.sponsor.ask(sourceCtx, s.user, offersPerSlot*len(s.opts.Slots))
 	}
 
 	from, err := s.readTimeline(ctx)
@@ -33,14 +33,16 @@ func (s *scroll) start(ctx context.Context, now time.Time) error {
 		return err
 	}
 	for i, source := range s.sources {
-		for _, id := range s.await(brief, source.Name, replies[i]) {
-			from[id] |= 2 << i
+		for _, id := range s.await(sourceCtx, source.Name, replies[i]) {
+			from[id] = from[id].with(i + 1)
 		}
 	}
 	if offers != nil {
-		for _, id := range s.await(brief, FromSponsored, offers) {
-			if c := (candidate{id: id}); from[id] == 0 && !slices.Contains(s.ads, c) {
-				s.ads = append(s.ads, c)
+		for _, id := range s.await(sourceCtx, FromSponsored, offers) {
+			ad := candidate{id: id}
+			isOrganic := from[id] != 0
+			if !isOrganic && !slices.Contains(s.ads, ad) {
+				s.ads = append(s.ads, ad)
 			}
 		}
 	}
@@ -51,7 +53,7 @@ func (s *scroll) start(ctx context.Context, now time.Time) error {
 	return nil
 }
 
-// nextWindow ranks the timeline's next older posts, but for those already shown.
+// nextWindow ranks the timeline's next older posts, except those already shown.
 func (s *scroll) nextWindow(ctx context.Context) error {
 	from, err := s.readTimeline(ctx)
 	if err != nil {
@@ -65,16 +67,16 @@ func (s *scroll) nextWindow(ctx context.Context) error {
 	return s.freeze(ctx, from)
 }
 
-// readTimeline returns the next window's posts, as candidate.from by id.
-func (s *scroll) readTimeline(ctx context.Context) (map[int64]uint8, error) {
+// readTimeline returns the next window's posts, as the sources of each id.
+func (s *scroll) readTimeline(ctx context.Context) (map[int64]sourceSet, error) {
 	page, err := s.home.Home(ctx, s.user, timeline.Query{Limit: s.opts.Window, Before: s.older})
 	if err != nil {
 		return nil, fmt.Errorf("rank: reading the timeline: %w", err)
 	}
 	s.older = page.Older
-	from := make(map[int64]uint8, len(page.Items))
+	from := make(map[int64]sourceSet, len(page.Items))
 	for _, p := range page.Items {
-		from[p.ID] = 1
+		from[p.ID] = from[p.ID].with(timelineSource)
 	}
 	return from, nil
 }
@@ -82,10 +84,10 @@ func (s *scroll) readTimeline(ctx context.Context) (map[int64]uint8, error) {
 // freeze makes the live candidates the queue, best first. This is the only
 // time that scores decide their order, which is why drift cannot move a post
 // across the edge of a page.
-func (s *scroll) freeze(ctx context.Context, from map[int64]uint8) error {
+func (s *scroll) freeze(ctx context.Context, from map[int64]sourceSet) error {
 	s.queue = make([]candidate, 0, len(from))
-	for id, bits := range from {
-		s.queue = append(s.queue, candidate{id, bits})
+	for id, sources := range from {
+		s.queue = append(s.queue, candidate{id, sources})
 	}
 	if err := s.fetch(ctx, s.queue, s.ads); err != nil {
 		return err

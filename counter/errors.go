@@ -3,28 +3,8 @@ package counter
 import (
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/gathuni/gathuni/internal/sqltext"
-)
-
-// Limits on arguments and settings.
-const (
-	// MaxKeyBytes limits a key and a batch ID.
-	MaxKeyBytes = 256
-	// MaxBatch limits the keys in one read, and in one [Sink.Merge].
-	MaxBatch = 5000
-	// MaxDelta limits the amount of one add.
-	MaxDelta int64 = 1 << 40
-	// MaxShards limits the shards of a key.
-	MaxShards = 256
-	// MaxShardCount limits what one shard gathers for a key between flushes. A
-	// float64, and so a Redis script, holds every count up to it exactly.
-	MaxShardCount int64 = 1<<53 - 1
-	// MaxBatchBuckets limits a [BucketBatch], so that any batch fits one event.
-	MaxBatchBuckets = 500
-	// MaxPoints limits a series. A month of minutes fits.
-	MaxPoints = 50_000
 )
 
 var (
@@ -91,15 +71,4 @@ func checkDelta(n int64) error {
 		return fmt.Errorf("%w: cannot add %d: counts only go up, by at most %d", ErrInvalid, n, MaxDelta)
 	}
 	return nil
-}
-
-// plus adds two counts, stopping at the largest instead of wrapping round.
-func plus(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }
-
-// only unwraps the answer to a batch read of one key.
-func only(counts []int64, err error) (int64, error) {
-	if err != nil {
-		return 0, err
-	}
-	return counts[0], nil
 }
