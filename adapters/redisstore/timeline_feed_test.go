@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gathuni/gathuni/adapters/redisstore"
+	"github.com/gathuni/gathuni/internal/testkit/faultproxy"
 	"github.com/gathuni/gathuni/internal/testkit/servers"
 	"github.com/gathuni/gathuni/timeline"
 )
@@ -134,6 +135,7 @@ func TestFeedOnRedisMatchesThePullOnlyFeed(t *testing.T) {
 		for step := range 600 {
 			user, other := 1+rng.Int64N(8), 1+rng.Int64N(8)
 			if step%50 == 49 {
+				f.each((*faultproxy.Proxy).Heal) // or losses pile up on a node that is seldom used
 				f.loseReply("evalsha")
 			}
 			switch roll := rng.IntN(50); {
@@ -212,7 +214,7 @@ func TestFailoverToALaggingReplicaLeavesNoHole(t *testing.T) {
 func TestClusterLosesItsScriptsAndANode(t *testing.T) {
 	cluster := servers.StartRedisCluster(t, 0)
 	b, ctx := clusterBackend(t, cluster.Addrs()), t.Context()
-	r, c := newFeedRig(t, b.store, nil), newCounterRig(t, b.store, nil)
+	r, c := newFeedRig(t, b.store, &timeline.Options{Recheck: time.Hour}), newCounterRig(t, b.store, nil)
 	for user := range int64(20) {
 		require.NoError(t, r.Follow(ctx, user+3, 2))
 		r.check(user + 3)
