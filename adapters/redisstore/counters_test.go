@@ -205,6 +205,7 @@ func TestEvictionLosesOnlyUnflushedCounts(t *testing.T) {
 }
 
 func TestCountsSurviveTheirServer(t *testing.T) {
+	t.Parallel()
 	server := servers.StartRedis(t)
 	b := nodeBackend(t, server.URL)
 	r := newCounterRig(t, b.store, nil)

@@ -141,6 +141,7 @@ func TestLimitsOnOtherNodesOutlastAHungOne(t *testing.T) {
 }
 
 func TestLimitOutagesOnAKilledRedis(t *testing.T) {
+	t.Parallel()
 	server := servers.StartRedis(t)
 	limits := openLimits(t, nodeBackend(t, server.URL).store)
 	wants := map[ratelimit.Outage]int{ratelimit.FailClosed: 0, ratelimit.FailOpen: 3, ratelimit.FailLocal: 2}
@@ -180,6 +181,7 @@ func TestLimitOutagesOnAKilledRedis(t *testing.T) {
 }
 
 func TestLimitsFollowAFailover(t *testing.T) {
+	t.Parallel()
 	cluster := servers.StartRedisCluster(t, 1)
 	limiter := openLimiter(t, openLimits(t, clusterBackend(t, cluster.Addrs()).store), tenAYear, ratelimit.Options{})
 	allAnswer := func() bool {

@@ -44,6 +44,7 @@ func TestStoreRefusesBadInput(t *testing.T) {
 }
 
 func TestCallsEndWhileTheServerHangs(t *testing.T) {
+	t.Parallel()
 	eachBackend(t, func(t *testing.T, b backend) {
 		f, keys := b.faulty(t), []timeline.Key{{User: 1}}
 		patient := timelinesOn(t, f.store)

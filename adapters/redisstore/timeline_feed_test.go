@@ -168,6 +168,7 @@ func restartRedis(t *testing.T, server *servers.Server, b backend) {
 }
 
 func TestFeedSurvivesItsServer(t *testing.T) {
+	t.Parallel()
 	server := servers.StartRedis(t)
 	b := nodeBackend(t, server.URL)
 	r := newFeedRig(t, b.store, &timeline.Options{Recheck: time.Hour})
@@ -194,6 +195,7 @@ func TestFeedSurvivesItsServer(t *testing.T) {
 }
 
 func TestFailoverToALaggingReplicaLeavesNoHole(t *testing.T) {
+	t.Parallel()
 	primary, replica := servers.StartRedis(t, "--repl-diskless-sync-delay", "0"), servers.StartRedis(t)
 	old, promoted := nodeBackend(t, primary.URL), nodeBackend(t, replica.URL)
 	host, port, _ := strings.Cut(primary.Addr, ":")
@@ -212,6 +214,7 @@ func TestFailoverToALaggingReplicaLeavesNoHole(t *testing.T) {
 }
 
 func TestClusterLosesItsScriptsAndANode(t *testing.T) {
+	t.Parallel()
 	cluster := servers.StartRedisCluster(t, 0)
 	b, ctx := clusterBackend(t, cluster.Addrs()), t.Context()
 	r, c := newFeedRig(t, b.store, &timeline.Options{Recheck: time.Hour}), newCounterRig(t, b.store, nil)

@@ -38,6 +38,7 @@ func newestOfLast(t *testing.T, cache timeline.Cache, keys ...timeline.Key) []in
 }
 
 func TestTimelineCache(t *testing.T) {
+	t.Parallel()
 	eachBackend(t, func(t *testing.T, b backend) {
 		storetest.TimelineCache(t, func(t *testing.T) timeline.Cache { return timelinesOn(t, b.fresh(t).store) })
 	})
@@ -65,6 +66,7 @@ func TestFullTimelineTakesUnderTwelveBytesAnID(t *testing.T) {
 }
 
 func TestCelebrityIsReadFromCopies(t *testing.T) {
+	t.Parallel()
 	eachBackend(t, func(t *testing.T, b backend) {
 		home, star := timeline.Key{User: 1}, timeline.Key{Kind: timeline.AuthorList, User: 2}
 		writer, reader := timelinesOn(t, b.store), timelinesOn(t, b.store)
