@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
@@ -150,7 +151,7 @@ func (f *Feed) pushToAuthor(ctx context.Context, p Post) error {
 
 // push adds a post to lists, on servers that the other feeds know this one to use.
 func (f *Feed) push(ctx context.Context, keys []Key, id int64) error {
-	_, err := f.servers.forWriter(ctx)
+	_, err := f.servers.forWriter(ctx, time.Now())
 	if err == nil {
 		err = f.cache.Push(ctx, keys, id)
 	}

@@ -109,7 +109,8 @@ func (f *Feed) windows(ctx context.Context, key Key, span Span) (view, []Window,
 // read returns a view's windows, or else the lists that need a rebuild, or
 // neither if the cache is down.
 func (f *Feed) read(ctx context.Context, v view, span Span) (windows []Window, stale []Key) {
-	servers, err := f.servers.forReader(ctx)
+	now := time.Now()
+	servers, err := f.servers.forReader(ctx, now)
 	if err == nil {
 		windows, err = f.cache.Read(ctx, v.keys, span)
 	}
@@ -123,7 +124,7 @@ func (f *Feed) read(ctx context.Context, v view, span Span) (windows []Window, s
 			maxAge = min(maxAge, f.opts.Recheck)
 		}
 		followsChanged := i == 0 && w.Version != v.version
-		if !w.Ready || time.Since(w.Started) > maxAge || followsChanged {
+		if !w.Ready || now.Sub(w.Started) > maxAge || followsChanged {
 			stale = append(stale, v.keys[i])
 		}
 	}

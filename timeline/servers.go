@@ -88,8 +88,8 @@ func (c *serverCheck) isSuspect(w Window) bool {
 }
 
 // forWriter returns a successful check that is still current, or waits for a new one.
-func (s *serverWatch) forWriter(ctx context.Context) (*serverCheck, error) {
-	if last := s.latest.Load(); last != nil && last.err == nil && time.Until(last.expires) > 0 {
+func (s *serverWatch) forWriter(ctx context.Context, now time.Time) (*serverCheck, error) {
+	if last := s.latest.Load(); last != nil && last.err == nil && now.Before(last.expires) {
 		return last, nil
 	}
 	select {
@@ -102,12 +102,12 @@ func (s *serverWatch) forWriter(ctx context.Context) (*serverCheck, error) {
 
 // forReader is forWriter, but does not wait for a cache that failed its last check,
 // since a reader can use the post store.
-func (s *serverWatch) forReader(ctx context.Context) (*serverCheck, error) {
+func (s *serverWatch) forReader(ctx context.Context, now time.Time) (*serverCheck, error) {
 	last := s.latest.Load()
 	if last == nil || last.err == nil {
-		return s.forWriter(ctx)
+		return s.forWriter(ctx, now)
 	}
-	if time.Until(last.expires) <= 0 {
+	if !now.Before(last.expires) {
 		s.startCheck(ctx)
 	}
 	return nil, last.err
