@@ -8,6 +8,7 @@ import (
 
 	"github.com/gathuni/gathuni/adapters/redisstore"
 	"github.com/gathuni/gathuni/internal/testkit/servers"
+	"github.com/gathuni/gathuni/timeline"
 )
 
 // The usual ACL of an application. It forbids INFO and ROLE, among others.
@@ -115,4 +116,16 @@ func TestEveryPartWorksWithoutDangerousCommands(t *testing.T) {
 		require.EqualValues(t, len(readers), stats.Rebuilds)
 		p.requireCount(t, 2)
 	}
+}
+
+// An append-only file loses its last second in a power cut, so no list in it is trusted.
+func TestListsAreRebuiltAfterARestartFromTheAppendOnlyFile(t *testing.T) {
+	t.Parallel()
+	server := servers.StartRedis(t, "--appendonly", "yes", "--appendfsync", "always")
+	d := newDurable(t)
+	require.NoError(t, d.process(dial(t, server)).pagesAreRight(t.Context()))
+	restart(t, server)
+	require.NotEqual(t, "0", command(t, server, "DBSIZE"))
+	must(d.posts.Add(t.Context(), timeline.Post{ID: 1, Author: author})) // its pushes were lost
+	require.NoError(t, d.process(dial(t, server)).pagesAreRight(t.Context()))
 }
