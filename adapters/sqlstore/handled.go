@@ -15,7 +15,8 @@ import (
 // takes effect once. It is safe for concurrent use.
 //
 // As new records are made, those older than the HandledRetention of [Options] are
-// deleted. An event that is as old as a deleted record gets [ErrExpired].
+// deleted. An event that is as old as a deleted record gets [ErrExpired], which
+// comes with [events.ErrPermanent] so that the log makes it a dead letter.
 type Handled struct {
 	s        *Store
 	recorded atomic.Int64

@@ -82,7 +82,7 @@ func (h *Handled) checkAge(ctx context.Context, tx session, group string, e even
 		SELECT 1 FROM gathuni_handled_pruned WHERE consumer = $1 AND topic = $2 AND handled_us >= $3)`,
 		group, e.Topic, e.Time.Add(-clockSkew).UnixMicro()).Scan(&expired)
 	if expired {
-		return fmt.Errorf("%w: event %q is from %v", ErrExpired, e.ID, e.Time)
+		return fmt.Errorf("%w: event %q is from %v: %w", ErrExpired, e.ID, e.Time, events.ErrPermanent)
 	}
 	return wrap("check an event's age", err)
 }

@@ -73,7 +73,9 @@ func TestHandledRecordsExpireAndNoEventTakesEffectTwice(t *testing.T) {
 		require.NoError(t, handle("pay", "new", 0))
 		require.Equal(t, 1, rowCount(t, store, "gathuni_handled"))
 
-		require.ErrorIs(t, handle("pay", "old", year+time.Minute), sqlstore.ErrExpired)
+		expired := handle("pay", "old", year+time.Minute)
+		require.ErrorIs(t, expired, sqlstore.ErrExpired)
+		require.ErrorIs(t, expired, events.ErrPermanent, "a retry would hold up the event's key for ever")
 		require.NoError(t, handle("pay", "new", 0))
 		require.Equal(t, 3, effects)
 		require.NoError(t, handle("pay", "late", year/2))
