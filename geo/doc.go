@@ -10,7 +10,9 @@
 // searched. Package quadtree has the same methods and adapts to crowds. Code
 // that should run on either, or on Redis, takes a [Store].
 //
-// To read the code, start with point.go and distance.go. Then geohash.go and
+// # Reading order
+//
+// Start with point.go and distance.go. Then geohash.go and
 // cell.go have the grid, and cover.go and block.go the cells of a circle. The
 // index is index.go and search.go, with expiry.go and tombstones.go for what it
 // forgets. distance_series.go is only a faster form of distance.go.
@@ -33,7 +35,7 @@
 // around a pole reads all the points beyond latitude 45. Of a crowd at one position,
 // it reads only those that are near enough to be hits.
 //
-// # Bounds
+// # Limits
 //
 // The Earth is a sphere of radius [EarthRadius], so a distance can differ from
 // the true one by about 0.5%. The index keeps positions to 1e-7 degree (about

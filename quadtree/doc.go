@@ -8,7 +8,9 @@
 // find everything in an area, [Tree.Nearby] yields hits until you stop, and
 // [Tree.Leaves] shows the cells. Points, hits and errors are those of package geo.
 //
-// To read the code, start with tree.go. Then cell.go and node.go have the tree's
+// # Reading order
+//
+// Start with tree.go. Then cell.go and node.go have the tree's
 // parts, move.go and split.go its changes, and search.go and circle.go the search.
 // optimistic.go is the reason that queries are right while points move, and
 // shard.go and sweep.go track ids and expire them. search_guess.go,
@@ -46,7 +48,7 @@
 // attempt it holds up those moves, inserts, removals and other third attempts until it
 // is done; [Stats] counts how often.
 //
-// # Bounds
+// # Limits
 //
 // Positions are rounded to 1e-7 degree, about a centimetre, and times are
 // truncated to the millisecond. A tree holds [geo.DefaultMaxPoints] points

@@ -4,7 +4,9 @@
 // It reads PBF, XML and Overpass JSON, plain or compressed with gzip or bzip2,
 // and tells them apart by content. docs/maps.md lists the car rules.
 //
-// To read the code, start with load.go and roads.go. car.go and maxspeed.go turn
+// # Reading order
+//
+// Start with load.go and roads.go. car.go and maxspeed.go turn
 // tags into speeds. source.go tells the formats apart, and xml.go, overpass.go
 // and pbf.go each turn one of them into the nodes and ways of element.go.
 //
@@ -21,7 +23,7 @@
 // follows the roads and not the file. One pass is enough when the ways carry
 // their own coordinates.
 //
-// # Bounds
+// # Limits
 //
 // See [MaxRoadPoints] and [MaxElementBytes]. Turn restrictions, barriers,
 // ferries and conditional tags are not read. PBF has no end marker, so a file

@@ -11,7 +11,9 @@
 // only on the map's shape and is done once. New speeds need one pass over the
 // shortcuts, and a query visits a few hundred junctions even on a large map.
 //
-// To read the code, start with roads.go, which defines segments, links and
+// # Reading order
+//
+// Start with roads.go, which defines segments, links and
 // junctions, and then follow [New] in graph.go:
 //
 //  1. join.go cuts the ways into links.
@@ -47,7 +49,7 @@
 // as long while any road is closed. A route allocates only its path, and ETAs
 // allocates nothing for a driver who has a route.
 //
-// # Bounds
+// # Limits
 //
 // Turns are free and none is forbidden, so a route may turn round at any
 // junction. Speeds do not depend on the time of day. See [MaxPoints] and the
