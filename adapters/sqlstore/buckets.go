@@ -2,11 +2,11 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"math"
 
 	"github.com/gathuni/gathuni/counter"
+	"github.com/gathuni/gathuni/internal/sqlrows"
 )
 
 // Buckets is a [counter.BucketStore].
@@ -99,7 +99,7 @@ func (b *Buckets) Sums(ctx context.Context, key string, from, to counter.Minute,
 	// SQLite's sum fails when it overflows, so the high and low 32 bits of the totals are
 	// summed apart, and joined below.
 	type row struct{ step, high, low int64 }
-	rows, err := queryAll(ctx, b.s.db, func(rows *sql.Rows) (r row, err error) {
+	rows, err := queryAll(ctx, b.s.db, func(rows sqlrows.Row) (r row, err error) {
 		err = rows.Scan(&r.step, &r.high, &r.low)
 		return r, err
 	}, `SELECT (minute - $3) / $5, CAST(sum(total >> 32) AS BIGINT), CAST(sum(total & 4294967295) AS BIGINT)

@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 	"time"
 
@@ -43,7 +42,7 @@ func (b *Buckets) Prune(ctx context.Context, before time.Time) error {
 // primary key once, and deletes a span of it in each transaction.
 func (b *Buckets) PruneMinutes(ctx context.Context, before counter.Minute) error {
 	const oldAfter = ` FROM gathuni_buckets WHERE name = $1 AND minute < $2 AND (key, minute) > ($3, $4)`
-	scan := func(rows *sql.Rows) (bucket counter.Bucket, err error) {
+	scan := func(rows sqlrows.Row) (bucket counter.Bucket, err error) {
 		err = rows.Scan(&bucket.Key, &bucket.Minute)
 		return bucket, err
 	}

@@ -34,7 +34,8 @@
 //
 // # Reading order
 //
-// store.go, tx.go and session.go run statements, and migrate.go creates the tables.
+// store.go, tx.go and session.go run statements, tx_join.go runs them in the caller's
+// transaction, and migrate.go creates the tables.
 // dialect.go, lists.go and sqlite.go hold what differs between the databases. Each
 // part then has its own files and can be read alone; marks.go is a short one.
 // schema.go, standby.go and failover.go each guard against one Postgres fault.

@@ -15,7 +15,7 @@ import (
 )
 
 // The store borrows a pgxpool's connections, and events join a native pgx.Tx.
-func ExampleAddWith() {
+func ExamplePgx() {
 	check := func(err error) {
 		if err != nil {
 			log.Fatal(err)
@@ -36,7 +36,7 @@ func ExampleAddWith() {
 		if _, err := tx.Exec(ctx, `INSERT INTO orders VALUES ($1)`, 7); err != nil {
 			return err
 		}
-		return sqlstore.AddWith(ctx, outbox, tx.Exec, placed)
+		return outbox.Add(ctx, sqlstore.Pgx(tx), placed)
 	})
 	fmt.Println(err)
 }

@@ -2,9 +2,10 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"iter"
+
+	"github.com/gathuni/gathuni/internal/sqlrows"
 )
 
 // importBatch is how many edges one transaction of Import adds.
@@ -65,7 +66,7 @@ func (f *Follows) addEdges(ctx context.Context, edges []edge) error {
 	})
 }
 
-func scanEdge(rows *sql.Rows) (e edge, err error) {
+func scanEdge(rows sqlrows.Row) (e edge, err error) {
 	err = rows.Scan(&e.User, &e.Author)
 	return e, err
 }

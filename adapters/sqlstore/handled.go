@@ -33,9 +33,10 @@ func (s *Store) Handled(ctx context.Context) (*Handled, error) {
 // Record notes in tx that group has handled e's topic and ID, and reports whether
 // that is new. If another transaction is recording the same, it waits to see
 // whether that one commits. After an error, roll tx back.
-func (h *Handled) Record(ctx context.Context, tx *sql.Tx, group string, e events.Event) (bool, error) {
-	if tx == nil {
-		return false, fmt.Errorf("%w: the transaction is nil", ErrInvalid)
+func (h *Handled) Record(ctx context.Context, tx Tx, group string, e events.Event) (bool, error) {
+	q, err := h.s.in(tx)
+	if err != nil {
+		return false, err
 	}
 	// A dead letter's topic can be longer than the longest plain one.
 	const limit = 2 * events.MaxNameBytes
@@ -45,7 +46,6 @@ func (h *Handled) Record(ctx context.Context, tx *sql.Tx, group string, e events
 				ErrInvalid, limit, name)
 		}
 	}
-	q := h.s.in(tx)
 	added, err := q.exec(ctx, `INSERT INTO gathuni_handled (consumer, topic, event_id, handled_us)
 		VALUES ($1, $2, $3, `+h.s.dialect.clock()+`) ON CONFLICT DO NOTHING`, group, e.Topic, e.ID)
 	if err != nil || added == 0 {

@@ -2,11 +2,11 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"time"
 
 	"github.com/gathuni/gathuni/events"
+	"github.com/gathuni/gathuni/internal/sqlrows"
 )
 
 const (
@@ -47,7 +47,7 @@ func (h *Handled) expire(ctx context.Context, tx session) error {
 		return err
 	}
 	newest := map[subscription]int64{}
-	_, err = queryAll(ctx, tx, func(rows *sql.Rows) (sub subscription, err error) {
+	_, err = queryAll(ctx, tx, func(rows sqlrows.Row) (sub subscription, err error) {
 		var micros int64
 		err = rows.Scan(&sub.group, &sub.topic, &micros)
 		newest[sub] = max(newest[sub], micros)

@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/gathuni/gathuni/events"
+	"github.com/gathuni/gathuni/internal/sqlrows"
 )
 
 // Limits on one call that writes to the [Outbox].
@@ -47,15 +47,15 @@ func (s *Store) Outbox(ctx context.Context) (*Outbox, error) {
 // It locks each topic and key until tx ends, so a key's events are published in
 // the order of their commits. As with any lock, take them in one order: add a
 // transaction's events in one call, after its other writes.
-func (o *Outbox) Add(ctx context.Context, tx *sql.Tx, batch ...events.Event) error {
-	if tx == nil {
-		return fmt.Errorf("%w: the transaction is nil", ErrInvalid)
+func (o *Outbox) Add(ctx context.Context, tx Tx, batch ...events.Event) error {
+	if _, err := o.s.in(tx); err != nil {
+		return err
 	}
 	return AddWith(ctx, o, tx.ExecContext, batch...)
 }
 
-// AddWith is [Outbox.Add] for a transaction from outside database/sql. It takes
-// the method that runs a statement, such as the Exec of a pgx.Tx.
+// AddWith is [Outbox.Add] for a transaction of any library. It takes the method that
+// runs a statement.
 func AddWith[R any](
 	ctx context.Context, o *Outbox, exec func(context.Context, string, ...any) (R, error), batch ...events.Event,
 ) error {
@@ -108,7 +108,7 @@ func (o *Outbox) Pending(ctx context.Context) (map[string]int64, error) {
 		topic string
 		n     int64
 	}
-	counts, err := queryAll(ctx, o.s.db, func(rows *sql.Rows) (c topicCount, err error) {
+	counts, err := queryAll(ctx, o.s.db, func(rows sqlrows.Row) (c topicCount, err error) {
 		err = rows.Scan(&c.topic, &c.n)
 		return c, err
 	}, `SELECT topic, count(*) FROM gathuni_outbox GROUP BY topic`)

@@ -53,7 +53,7 @@ func (o relayOutbox) Count(ctx context.Context, sub events.Subscription) (n int6
 func (o relayOutbox) Oldest(ctx context.Context, sub events.Subscription, exceptKeys []string, limit int) ([]relay.Row, error) {
 	d := o.s.dialect
 	notBusy := ` event_key NOT IN (SELECT value FROM ` + d.textRows("$3") + ` AS k) `
-	return queryAll(ctx, o.s.db, func(rows *sql.Rows) (row relay.Row, err error) {
+	return queryAll(ctx, o.s.db, func(rows sqlrows.Row) (row relay.Row, err error) {
 		var micros int64
 		err = rows.Scan(&row.Seq, &row.Key, &row.ID, &row.Type, &micros, (*[]byte)(&row.Data))
 		row.Topic = sub.Topic
@@ -125,7 +125,7 @@ func (o relayOutbox) stillStored(ctx context.Context, tx session, rows []relay.R
 		ids[row.Seq] = row.ID
 		seqs[i] = row.Seq
 	}
-	stored, err := queryAll(ctx, tx, func(rows *sql.Rows) (row relay.Row, err error) {
+	stored, err := queryAll(ctx, tx, func(rows sqlrows.Row) (row relay.Row, err error) {
 		err = rows.Scan(&row.Seq, &row.ID)
 		return row, err
 	}, `SELECT seq, event_id FROM gathuni_outbox WHERE seq`+d.inInts("$1"), d.ints(seqs))

@@ -2,12 +2,12 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"slices"
 
 	"github.com/gathuni/gathuni/events"
 	"github.com/gathuni/gathuni/internal/relay"
+	"github.com/gathuni/gathuni/internal/sqlrows"
 )
 
 // PublisherGroup is both the topic and the name under which a [Relay] records a
@@ -56,7 +56,7 @@ func checkGroup(topic, group string) (events.Subscription, error) {
 }
 
 func (o *Outbox) groupsWhere(ctx context.Context, q session, condition string) ([]events.Subscription, error) {
-	return queryAll(ctx, q, func(rows *sql.Rows) (sub events.Subscription, err error) {
+	return queryAll(ctx, q, func(rows sqlrows.Row) (sub events.Subscription, err error) {
 		err = rows.Scan(&sub.Topic, &sub.Group)
 		return sub, err
 	}, `SELECT topic, name FROM gathuni_outbox_groups WHERE `+condition+` ORDER BY topic, name`)

@@ -36,14 +36,14 @@ func (p *Posts) Add(ctx context.Context, post timeline.Post) (timeline.Post, err
 // AddTx is Add in the caller's transaction, which [timeline.ErrConflict] leaves
 // usable. Get the post from [timeline.Feed.Prepare] before the transaction
 // begins, and call [timeline.Feed.Posted] after it commits.
-func (p *Posts) AddTx(ctx context.Context, tx *sql.Tx, post timeline.Post) (timeline.Post, error) {
-	if tx == nil {
-		return timeline.Post{}, fmt.Errorf("%w: the transaction is nil", ErrInvalid)
+func (p *Posts) AddTx(ctx context.Context, tx Tx, post timeline.Post) (timeline.Post, error) {
+	q, err := p.s.in(tx)
+	if err != nil {
+		return timeline.Post{}, err
 	}
 	if err := checkPositive(post.Author, post.ID); err != nil {
 		return timeline.Post{}, err
 	}
-	q := p.s.in(tx)
 	added, err := q.exec(ctx, `INSERT INTO gathuni_posts (author, id, pulled) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
 		post.Author, post.ID, post.Pulled)
 	if err != nil {
@@ -82,11 +82,12 @@ func (p *Posts) Delete(ctx context.Context, author, id int64) error {
 
 // DeleteTx is Delete in the caller's transaction. Call [timeline.Feed.Deleted]
 // after it commits.
-func (p *Posts) DeleteTx(ctx context.Context, tx *sql.Tx, author, id int64) error {
-	if tx == nil {
-		return fmt.Errorf("%w: the transaction is nil", ErrInvalid)
+func (p *Posts) DeleteTx(ctx context.Context, tx Tx, author, id int64) error {
+	q, err := p.s.in(tx)
+	if err != nil {
+		return err
 	}
-	return deletePost(ctx, p.s.in(tx).exec, author, id)
+	return deletePost(ctx, q.exec, author, id)
 }
 
 type execFunc func(ctx context.Context, query string, args ...any) (int64, error)
@@ -129,7 +130,7 @@ func (p *Posts) Delivered(ctx context.Context, post timeline.Post) error {
 }
 
 func (p *Posts) list(ctx context.Context, query string, args ...any) ([]timeline.Post, error) {
-	posts, err := queryAll(ctx, p.s.db, func(rows *sql.Rows) (post timeline.Post, err error) {
+	posts, err := queryAll(ctx, p.s.db, func(rows sqlrows.Row) (post timeline.Post, err error) {
 		err = rows.Scan(&post.ID, &post.Author, &post.Pulled)
 		return post, err
 	}, query, args...)

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"fmt"
 	"strings"
+
+	"github.com/gathuni/gathuni/internal/sqlrows"
 )
 
 // Postgres looks for a table along the connection's search_path, and creates one
@@ -71,7 +73,7 @@ func (s *Store) schemasWithTables(ctx context.Context) (onPath, offPath []string
 		name   string
 		onPath bool
 	}
-	schemas, err := queryAll(ctx, s.db, func(rows *sql.Rows) (found schema, err error) {
+	schemas, err := queryAll(ctx, s.db, func(rows sqlrows.Row) (found schema, err error) {
 		err = rows.Scan(&found.name, &found.onPath)
 		return found, err
 	}, `SELECT nspname, nspname = ANY(current_schemas(false))

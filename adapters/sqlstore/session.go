@@ -17,20 +17,18 @@ import (
 //   - To read, use the session s.db.
 //   - To write with one statement, use [Store.exec].
 //   - To write with several, use the session that [Store.write] passes on.
-//   - To join the caller's transaction, use [Store.in].
+//   - To join the caller's transaction, use [Store.in], or [Store.join] if a refusal
+//     can come after a write.
 type session struct {
 	s  *Store
-	tx *sql.Tx // nil on the pool
+	tx conn // nil on the pool
 	// own says that Store.Tx began tx, which therefore waits for the standby already.
 	own bool
 }
 
-// in returns the session of a transaction.
-func (s *Store) in(tx *sql.Tx) session { return session{s: s, tx: tx} }
-
 // write is [Store.Tx] for this package's statements.
 func (s *Store) write(ctx context.Context, fn func(tx session) error) error {
-	return s.Tx(ctx, func(tx *sql.Tx) error { return fn(session{s: s, tx: tx, own: true}) })
+	return s.Tx(ctx, func(tx *sql.Tx) error { return fn(session{s: s, tx: sqlConn{tx}, own: true}) })
 }
 
 // exec runs one write by itself and returns the number of rows that it changed.
@@ -75,7 +73,7 @@ func (s *Store) rewrite(query string) string {
 func (c session) exec(ctx context.Context, query string, args ...any) (int64, error) {
 	query = c.s.rewrite(query)
 	var changed int64
-	err := c.run(ctx, func(q querier) error {
+	err := c.run(ctx, func(q conn) error {
 		result, err := q.ExecContext(ctx, query, args...)
 		if err != nil {
 			return err
@@ -89,11 +87,15 @@ func (c session) exec(ctx context.Context, query string, args ...any) (int64, er
 	return changed, err
 }
 
-// queryRow returns a query whose Scan works like that of [sql.Row].
+// queryRow returns a query for at most one row, whose Scan works like that of [sql.Row].
 func (c session) queryRow(ctx context.Context, query string, args ...any) row {
-	query = c.s.rewrite(query)
 	return func(dest ...any) error {
-		return c.run(ctx, func(q querier) error { return q.QueryRowContext(ctx, query, args...).Scan(dest...) })
+		scan := func(r sqlrows.Row) (struct{}, error) { return struct{}{}, r.Scan(dest...) }
+		found, err := queryAll(ctx, c, scan, query, args...)
+		if err == nil && len(found) == 0 {
+			return sql.ErrNoRows
+		}
+		return err
 	}
 }
 
@@ -105,37 +107,58 @@ func (r row) Scan(dest ...any) error { return r(dest...) }
 
 // queryAll is [sqlrows.QueryAll] in a session. On the pool, scan may see a row twice.
 func queryAll[T any](
-	ctx context.Context, c session, scan func(*sql.Rows) (T, error), query string, args ...any,
+	ctx context.Context, c session, scan func(sqlrows.Row) (T, error), query string, args ...any,
 ) (all []T, err error) {
 	query = c.s.rewrite(query)
-	err = c.run(ctx, func(q querier) error {
-		all, err = sqlrows.QueryAll(ctx, q, scan, query, args...)
+	read := func(rows sqlrows.Rows) (err error) {
+		all, err = sqlrows.ScanAll(rows, scan)
 		return err
-	})
+	}
+	err = c.run(ctx, func(q conn) error { return q.query(ctx, read, query, args...) })
 	return all, err
 }
 
-// A querier is a *sql.DB or a *sql.Tx.
-type querier interface {
-	sqlrows.Querier
-	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+// A conn runs statements through database/sql or through pgx.
+type conn interface {
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	// query runs a query, passes its rows to read, and closes them.
+	query(ctx context.Context, read readRows, query string, args ...any) error
+}
+
+type readRows func(sqlrows.Rows) error
+
+// A sqlQuerier is a *sql.DB or a *sql.Tx.
+type sqlQuerier interface {
+	sqlrows.Querier
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+}
+
+// A sqlConn is the conn of database/sql.
+type sqlConn struct{ sqlQuerier }
+
+func (c sqlConn) query(ctx context.Context, read readRows, query string, args ...any) error {
+	rows, err := c.QueryContext(ctx, query, args...) //nolint:rowserrcheck // read checks it
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	return read(rows)
 }
 
 // run runs one statement. On the pool it repeats a statement that failed, with no
 // effect, only because of how the connection is set up.
-func (c session) run(ctx context.Context, statement func(querier) error) error {
+func (c session) run(ctx context.Context, statement func(conn) error) error {
 	if c.tx != nil {
 		return statement(c.tx)
 	}
 	if c.s.dialect == SQLite { // the connection may have no busy timeout
-		return whileLocked(ctx, func() error { return statement(c.s.pool) })
+		return whileLocked(ctx, func() error { return statement(sqlConn{c.s.pool}) })
 	}
 	// A statement by itself saves the round trips of BEGIN and COMMIT, but has the
 	// server's default isolation level. Above READ COMMITTED it can lose a race.
-	err := statement(c.s.pool)
+	err := statement(sqlConn{c.s.pool})
 	if hasState(err, serializationFailure) {
-		return c.s.Tx(ctx, func(tx *sql.Tx) error { return statement(tx) })
+		return c.s.Tx(ctx, func(tx *sql.Tx) error { return statement(sqlConn{tx}) })
 	}
 	return err
 }

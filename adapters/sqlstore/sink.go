@@ -5,6 +5,7 @@ import (
 	"database/sql"
 
 	"github.com/gathuni/gathuni/counter"
+	"github.com/gathuni/gathuni/internal/sqlrows"
 )
 
 // Sink is a [counter.Sink].
@@ -100,7 +101,7 @@ func (k *Sink) Read(ctx context.Context, keys, sources []string) (totals []int64
 	d := k.s.dialect
 	ofKeys := ` AND key` + d.inTexts("$2")
 	ofSources := ` AND source` + d.inTexts("$3")
-	rows, err := queryAll(ctx, k.s.db, func(rows *sql.Rows) (r row, err error) {
+	rows, err := queryAll(ctx, k.s.db, func(rows sqlrows.Row) (r row, err error) {
 		err = rows.Scan(&r.source, &r.key, &r.n)
 		return r, err
 	}, `SELECT source, key, amount FROM gathuni_counter_merged WHERE name = $1`+ofSources+ofKeys+`

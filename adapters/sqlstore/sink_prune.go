@@ -2,8 +2,9 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"time"
+
+	"github.com/gathuni/gathuni/internal/sqlrows"
 )
 
 // Every process with a counter in memory is a new source, and leaves a row behind. So
@@ -44,7 +45,7 @@ func (k *Sink) pruneSources(ctx context.Context, tx session) error {
 	cutoff := now.Add(-sourceRetention).UnixMicro()
 	silent := `SELECT source FROM gathuni_counter_sources WHERE name = $1 AND merged_us < $2 LIMIT $3` + d.skipLocked()
 	var highest int64
-	sources, err := queryAll(ctx, tx, func(rows *sql.Rows) (source string, err error) {
+	sources, err := queryAll(ctx, tx, func(rows sqlrows.Row) (source string, err error) {
 		var seq int64
 		err = rows.Scan(&source, &seq)
 		highest = max(highest, seq)

@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"math"
 
 	"github.com/gathuni/gathuni/internal/sqlrows"
@@ -17,7 +16,7 @@ type keyAmount[K any] struct {
 	Amount int64 `json:"amount"`
 }
 
-func scanKeyAmount[K any](rows *sql.Rows) (a keyAmount[K], err error) {
+func scanKeyAmount[K any](rows sqlrows.Row) (a keyAmount[K], err error) {
 	err = rows.Scan(&a.Key, &a.Amount)
 	return a, err
 }

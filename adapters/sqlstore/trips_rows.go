@@ -1,13 +1,13 @@
 package sqlstore
 
 import (
-	"database/sql"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/gathuni/gathuni/internal/sqlrows"
 	"github.com/gathuni/gathuni/tripfsm"
 )
 
@@ -49,7 +49,7 @@ func tripValues(t tripfsm.Trip) []any {
 		t.RiderID, t.Pickup.Lat, t.Pickup.Lng, t.Dropoff.Lat, t.Dropoff.Lng, t.Fare, t.CreatedAt.UnixMicro())
 }
 
-func scanTrip(rows *sql.Rows) (t tripfsm.Trip, err error) {
+func scanTrip(rows sqlrows.Row) (t tripfsm.Trip, err error) {
 	var state, asked string
 	err = rows.Scan(&t.ID, &state, &t.Version, &t.DriverID, &t.Offer.DriverID, (*microTime)(&t.Offer.Deadline),
 		&asked, &t.Reason, (*microTime)(&t.MatchingSince), (*microTime)(&t.UpdatedAt),
@@ -75,7 +75,7 @@ func changeValues(c tripfsm.Change) []any {
 	}
 }
 
-func scanChange(rows *sql.Rows) (c tripfsm.Change, err error) {
+func scanChange(rows sqlrows.Row) (c tripfsm.Change, err error) {
 	var action, from, to []byte
 	err = rows.Scan(&c.TripID, &c.Version, &action, &from, &to, &c.DriverID, (*microTime)(&c.Deadline),
 		&c.Reason, (*microTime)(&c.At),

@@ -1,4 +1,4 @@
-// Package sqlrows reads the results of database/sql queries into slices.
+// Package sqlrows reads the results of SQL queries into slices.
 package sqlrows
 
 import (
@@ -11,15 +11,30 @@ type Querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
+// A Row is the current row of a result, from database/sql or from pgx.
+type Row interface {
+	Scan(dest ...any) error
+}
+
+// Rows is the result of a query, from database/sql or from pgx.
+type Rows interface {
+	Row
+	Next() bool
+	Err() error
+}
+
 // QueryAll runs a query and returns what scan makes of each row.
-func QueryAll[T any](
-	ctx context.Context, q Querier, scan func(*sql.Rows) (T, error), query string, args ...any,
-) ([]T, error) {
+func QueryAll[T any](ctx context.Context, q Querier, scan func(Row) (T, error), query string, args ...any) ([]T, error) {
 	rows, err := q.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
+	return ScanAll(rows, scan)
+}
+
+// ScanAll returns what scan makes of each row. The caller closes rows.
+func ScanAll[T any](rows Rows, scan func(Row) (T, error)) ([]T, error) {
 	var all []T
 	for rows.Next() {
 		v, err := scan(rows)
@@ -32,8 +47,8 @@ func QueryAll[T any](
 }
 
 // ScanOne scans a row of one column.
-func ScanOne[T any](rows *sql.Rows) (T, error) {
+func ScanOne[T any](row Row) (T, error) {
 	var v T
-	err := rows.Scan(&v)
+	err := row.Scan(&v)
 	return v, err
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -135,7 +134,7 @@ func (s *service) contentsOf(ctx context.Context, ids []int64) (map[int64]*conte
 		return nil, err
 	}
 	list, args := placeholders(missing)
-	heads, err := sqlrows.QueryAll(ctx, s.app.SQL.DB(), func(rows *sql.Rows) (h postHead, err error) {
+	heads, err := sqlrows.QueryAll(ctx, s.app.SQL.DB(), func(rows sqlrows.Row) (h postHead, err error) {
 		var created int64
 		err = rows.Scan(&h.ID, &h.Author.ID, &h.Author.Name, &h.Caption, &created)
 		h.Created, h.Images = time.UnixMicro(created).UTC(), append([]media.Image{}, images[h.ID]...)

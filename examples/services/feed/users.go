@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"net/http"
 	"regexp"
@@ -116,7 +115,7 @@ func (s *service) fetchUsers(ctx context.Context, seek pagination.Seek[int64]) (
 	if seek.Key != nil {
 		after = *seek.Key
 	}
-	return sqlrows.QueryAll(ctx, s.app.SQL.DB(), func(rows *sql.Rows) (a accounts.Account, err error) {
+	return sqlrows.QueryAll(ctx, s.app.SQL.DB(), func(rows sqlrows.Row) (a accounts.Account, err error) {
 		err = rows.Scan(&a.ID, &a.Name)
 		return a, err
 	}, `SELECT id, name FROM accounts WHERE id > $1 ORDER BY id LIMIT $2`, after, seek.Limit)

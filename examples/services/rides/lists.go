@@ -34,7 +34,7 @@ type listing[T any] struct {
 	db    *sql.DB
 	pager *pagination.Pager[T, moment]
 	order *pagination.Order[moment]
-	scan  func(*sql.Rows) (T, error)
+	scan  func(sqlrows.Row) (T, error)
 }
 
 func (s *service) openLists(ctx context.Context) error {
@@ -49,7 +49,7 @@ func (s *service) openLists(ctx context.Context) error {
 	}
 	s.inbox, err = newListing(s.app.SQL.DB(), secret, columns,
 		func(n notification) moment { return moment{n.CreatedAt.UnixMicro(), n.TripID, n.version} },
-		func(rows *sql.Rows) (n notification, err error) {
+		func(rows sqlrows.Row) (n notification, err error) {
 			var micros int64
 			err = rows.Scan(&n.TripID, &n.version, &n.Text, &micros)
 			n.CreatedAt = time.UnixMicro(micros).UTC()
@@ -60,7 +60,7 @@ func (s *service) openLists(ctx context.Context) error {
 	}
 	s.ledger, err = newListing(s.app.SQL.DB(), secret, columns[:2],
 		func(p payment) moment { return moment{Micros: p.CreatedAt.UnixMicro(), Trip: p.TripID} },
-		func(rows *sql.Rows) (p payment, err error) {
+		func(rows sqlrows.Row) (p payment, err error) {
 			var micros int64
 			err = rows.Scan(&p.TripID, &p.Amount, &micros)
 			p.Currency, p.CreatedAt = currency, time.UnixMicro(micros).UTC()
@@ -69,7 +69,7 @@ func (s *service) openLists(ctx context.Context) error {
 	return err
 }
 
-func newListing[T any](db *sql.DB, secret []byte, columns []pagination.Column[moment], key func(T) moment, scan func(*sql.Rows) (T, error)) (*listing[T], error) {
+func newListing[T any](db *sql.DB, secret []byte, columns []pagination.Column[moment], key func(T) moment, scan func(sqlrows.Row) (T, error)) (*listing[T], error) {
 	pager, errPager := pagination.New(secret, key, &pagination.Options{MaxLimit: maxPage})
 	order, errOrder := pagination.NewOrder(pagination.Dollar, columns...)
 	return &listing[T]{db, pager, order, scan}, errors.Join(errPager, errOrder)

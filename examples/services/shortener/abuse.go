@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"database/sql"
 	"net/http"
 	"time"
 
@@ -92,7 +91,7 @@ func (s *service) fetchReports(ctx context.Context, seek pagination.Seek[int64])
 	if err != nil {
 		return nil, err
 	}
-	return sqlrows.QueryAll(ctx, s.app.SQL.DB(), func(rows *sql.Rows) (r report, err error) {
+	return sqlrows.QueryAll(ctx, s.app.SQL.DB(), func(rows sqlrows.Row) (r report, err error) {
 		var at int64
 		err = rows.Scan(&r.id, &r.Code, &r.Count, &r.Reason, &at)
 		r.ReportedAt = time.UnixMicro(at).UTC()

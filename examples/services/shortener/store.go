@@ -155,7 +155,7 @@ func (s *store) owned(owner int64) pagination.Fetch[link, int64] {
 }
 
 func (s *shard) links(ctx context.Context, where string, args ...any) ([]link, error) {
-	scan := func(rows *sql.Rows) (link, error) { return scanLink(rows.Scan) }
+	scan := func(rows sqlrows.Row) (link, error) { return scanLink(rows.Scan) }
 	return sqlrows.QueryAll(ctx, s.DB(), scan, `SELECT `+linkColumns+` FROM links WHERE `+where, args...)
 }
 

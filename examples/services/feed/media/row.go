@@ -2,7 +2,6 @@ package media
 
 import (
 	"context"
-	"database/sql"
 	"net/http"
 	"slices"
 
@@ -26,7 +25,7 @@ func query(ctx context.Context, db sqlrows.Querier, where string, args ...any) (
 		FROM media WHERE `+where, args...)
 }
 
-func scanRow(rows *sql.Rows) (r row, err error) {
+func scanRow(rows sqlrows.Row) (r row, err error) {
 	err = rows.Scan(&r.id, &r.owner, &r.postID, &r.sweepAt, &r.quietAt, &r.uploadKey, &r.status, &r.reason, &r.crashes,
 		&r.width, &r.height, &r.keys[thumbnail], &r.keys[medium], &r.keys[original])
 	return r, err
