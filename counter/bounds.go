@@ -6,12 +6,12 @@ const (
 	MaxKeyBytes = 256
 	// MaxBatch limits the keys in one read, and in one [Sink.Merge].
 	MaxBatch = 5000
-	// MaxDelta limits the amount of one add.
+	// MaxDelta limits the amount of one add, up or down.
 	MaxDelta int64 = 1 << 40
 	// MaxShards limits the shards of a key.
 	MaxShards = 256
-	// MaxShardCount limits what one shard gathers for a key between flushes. A
-	// float64, and so a Redis script, holds every count up to it exactly.
+	// MaxShardCount limits what one shard gathers for a key between flushes, in each
+	// direction. A float64, and so a Redis script, holds every count up to it exactly.
 	MaxShardCount int64 = 1<<53 - 1
 	// MaxBatchBuckets limits a [BucketBatch], so that any batch fits one event.
 	MaxBatchBuckets = 500

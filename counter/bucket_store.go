@@ -54,7 +54,7 @@ func (b BucketBatch) Validate() error {
 			return err
 		}
 		if bucket.Count < 0 {
-			return fmt.Errorf("%w: cannot add %d: counts only go up", ErrInvalid, bucket.Count)
+			return fmt.Errorf("%w: cannot add %d: buckets only go up", ErrInvalid, bucket.Count)
 		}
 	}
 	return cmp.Or(checkText("batch ID", b.ID), MinuteOf(b.Made).check())
@@ -63,7 +63,7 @@ func (b BucketBatch) Validate() error {
 // check is Validate for a user's batch, which also keeps to [MaxDelta].
 func (b BucketBatch) check() error {
 	for _, bucket := range b.Buckets {
-		if err := checkDelta(bucket.Count); err != nil {
+		if err := checkBucketDelta(bucket.Count); err != nil {
 			return err
 		}
 	}

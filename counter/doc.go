@@ -2,9 +2,9 @@
 // one database row. Pick a type by what the count is for:
 //
 //   - [Striped] is one number in one process, such as requests served.
-//   - [Sharded] is a number for each key, such as views of a post. Adds land in
-//     live shards, in process or in a shared [Store], and reach a durable [Sink]
-//     every 5 seconds.
+//   - [Sharded] is a number for each key, such as views of a post, that goes up
+//     or down. Adds land in live shards, in process or in a shared [Store], and
+//     reach a durable [Sink] every 5 seconds.
 //   - [Marks] counts each user once and exactly, such as likes.
 //   - [Buckets] keeps a count for each minute, such as clicks on a link. A
 //     [Recorder] gathers those in process and sends them on in batches.
@@ -19,8 +19,8 @@
 // # Reading order
 //
 //   - striped.go: one number under contention.
-//   - store.go, flush.go and sharded.go: epochs, and why a flush counts each add
-//     once. memory_sink.go is the shortest form of the rule.
+//   - store.go, tally.go, flush.go and sharded.go: epochs, and why a flush counts
+//     each add once. memory_sink.go is the shortest form of the rule.
 //   - marks.go: exact counts.
 //   - bucket_store.go, buckets.go and recorder.go: counts by minute.
 //   - memory_store.go, memory_cell.go and memory_table.go: adding without a lock.
@@ -35,7 +35,7 @@
 //
 // Live shards are not durable. When they are lost, with the process or with a
 // shared store, or go back to an older snapshot, unflushed adds are lost and no
-// others. No such fault doubles a count or lowers a flushed one.
+// others. No such fault counts an add twice or undoes a flushed one.
 //
 // A Marks count equals the number of users who have marked the key, whatever
 // fails.
@@ -56,8 +56,10 @@
 //
 // A key is 1 to [MaxKeyBytes] bytes of UTF-8 without NUL. One call reads up to
 // [MaxBatch] keys, adds up to [MaxDelta], or returns up to [MaxPoints] points.
-// Sharded and Buckets only count up, and their totals stop at math.MaxInt64; use
-// Marks for a count that can be taken back. While a flush cannot succeed, keys
-// that are already live keep counting, and new ones are refused with [ErrFull]
-// once the configured bound is reached.
+// Buckets only count up. A Sharded count has no floor at zero, and a read may see a
+// later add that is in flight without an earlier one, so use Marks for a count that
+// must be exact. Totals stop at either end of int64.
+//
+// While a flush cannot succeed, keys that are already live keep counting, and new
+// ones are refused with [ErrFull] once the configured bound is reached.
 package counter

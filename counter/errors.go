@@ -41,8 +41,8 @@ func ValidateKeys(keys ...string) error {
 
 // ValidateAdd checks the arguments of [Store.Add]. Its error wraps [ErrInvalid].
 func ValidateAdd(key string, delta int64) error {
-	if delta < 1 || delta > MaxShardCount {
-		return fmt.Errorf("%w: a shard adds 1 to %d, not %d", ErrInvalid, MaxShardCount, delta)
+	if delta == 0 || delta < -MaxShardCount || delta > MaxShardCount {
+		return fmt.Errorf("%w: a shard adds or subtracts 1 to %d, not %d", ErrInvalid, MaxShardCount, delta)
 	}
 	return checkText("key", key)
 }
@@ -66,9 +66,18 @@ func ValidateSums(key string, from, to Minute, step int64) error {
 	return checkText("key", key)
 }
 
-func checkDelta(n int64) error {
+// checkBucketDelta checks an amount for [Buckets].
+func checkBucketDelta(n int64) error {
 	if n < 0 || n > MaxDelta {
-		return fmt.Errorf("%w: cannot add %d: counts only go up, by at most %d", ErrInvalid, n, MaxDelta)
+		return fmt.Errorf("%w: cannot add %d: buckets only go up, by at most %d", ErrInvalid, n, MaxDelta)
+	}
+	return nil
+}
+
+// checkDelta checks an amount for [Sharded].
+func checkDelta(n int64) error {
+	if n < -MaxDelta || n > MaxDelta {
+		return fmt.Errorf("%w: cannot add %d: the limit is %d, up or down", ErrInvalid, n, MaxDelta)
 	}
 	return nil
 }

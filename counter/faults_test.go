@@ -185,7 +185,7 @@ func TestAnyHistoryAgreesWithAMap(t *testing.T) {
 			r.fault = chaos(func(n int) int { return rapid.IntRange(0, n-1).Draw(t, "roll") })
 			t.Repeat(map[string]func(*rapid.T){
 				"add": func(t *rapid.T) {
-					i, n := rapid.IntRange(0, 2).Draw(t, "key"), rapid.Int64Range(0, counter.MaxDelta).Draw(t, "n")
+					i, n := rapid.IntRange(0, 2).Draw(t, "key"), rapid.Int64Range(-counter.MaxDelta, counter.MaxDelta).Draw(t, "n")
 					require.NoError(t, r.Add(ctx, keys[i], n))
 					want[i] += n
 				},
@@ -238,5 +238,31 @@ func TestLargeEpochGetsThroughAFlakySink(t *testing.T) {
 	require.NoError(t, r.Flush(ctx))
 	for i := range keys {
 		require.EqualValues(t, 2, r.stored(strconv.Itoa(i)))
+	}
+}
+
+func TestRestoredStoreUndoesNoSubtraction(t *testing.T) {
+	for _, subtract := range []int64{3, 5, 8} {
+		store := &slowStore{}
+		r := newRig(store)
+		require.NoError(t, r.Add(ctx, "k", 5))
+		snapshot := store.snapshot()
+		store.next-- // so that both adds land in one epoch
+		require.NoError(t, r.Add(ctx, "k", -subtract))
+		r.settles(t, 5-subtract)
+		store.shards = snapshot
+		r.settles(t, 5-subtract)
+	}
+}
+
+func TestLargeEpochOfSubtractions(t *testing.T) {
+	r := newRig(stores["memory"]())
+	for i := range counter.MaxBatch + 2 {
+		require.NoError(t, r.Add(ctx, strconv.Itoa(i), -3))
+		require.NoError(t, r.Add(ctx, strconv.Itoa(i), int64(i%2)))
+	}
+	require.NoError(t, r.Flush(ctx))
+	for i := range counter.MaxBatch + 2 {
+		require.EqualValues(t, i%2-3, r.stored(strconv.Itoa(i)))
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 )
 
@@ -37,10 +36,11 @@ func (c *Sharded) move(ctx context.Context, sealed []Tally) error {
 
 // merge sends a large epoch in batches, and resumes after the last one that got through.
 func (c *Sharded) merge(ctx context.Context, t Tally) error {
-	if len(t.Counts) <= MaxBatch {
+	if len(t.Counts)+len(t.Subtracted) <= MaxBatch {
 		return c.sink.Merge(ctx, t)
 	}
-	keys := slices.Sorted(maps.Keys(t.Counts))
+	keys := t.keys()
+	slices.Sort(keys)
 	keys = slices.DeleteFunc(keys, func(key string) bool { return key <= c.merged[t.Epoch] })
 	for part := range slices.Chunk(keys, MaxBatch) {
 		if err := c.sink.Merge(ctx, t.pick(part)); err != nil {

@@ -16,12 +16,12 @@ import (
 // and starts again under the lock.
 const evicted = -1
 
-// A cell is one key's count in the open epoch. It spreads as a Striped does.
+// A cell is one key's two sums in the open epoch. Each spreads as a Striped does.
 type cell struct {
-	key   string
-	hash  uint64
-	count Striped
-	_     [24]byte // fills a cache line, so that adds to a neighbour do not evict it
+	key               string
+	hash              uint64
+	added, subtracted Striped
+	_                 [8]byte // fills a cache line, so that adds to a neighbour do not evict it
 }
 
 // noStripes stops an evicted cell from spreading.
@@ -29,18 +29,23 @@ var noStripes = new([]stripe)
 
 // add reports false, having added nothing, if the cell is evicted or full.
 func (c *cell) add(delta int64, shards int) bool {
-	stripes := c.count.stripes.Load()
+	sum := &c.added
+	if delta < 0 {
+		sum = &c.subtracted
+		delta = -delta
+	}
+	stripes := sum.stripes.Load()
 	if stripes == nil {
-		n := c.count.base.Load()
+		n := sum.base.Load()
 		if n == evicted || n > MaxShardCount-delta {
 			return false
 		}
-		if c.count.base.CompareAndSwap(n, n+delta) {
+		if sum.base.CompareAndSwap(n, n+delta) {
 			return true
 		}
 		fresh := make([]stripe, shards)
-		c.count.stripes.CompareAndSwap(nil, &fresh)
-		stripes = c.count.stripes.Load()
+		sum.stripes.CompareAndSwap(nil, &fresh)
+		stripes = sum.stripes.Load()
 	}
 	if stripes == noStripes {
 		return false
@@ -58,8 +63,8 @@ func (c *cell) add(delta int64, shards int) bool {
 	}
 }
 
-// evict marks the cell as evicted, and returns what it held.
-func (c *cell) evict() int64 {
-	c.count.stripes.CompareAndSwap(nil, noStripes)
-	return c.count.sum(func(word *atomic.Int64) int64 { return word.Swap(evicted) })
+// evict marks one of a cell's sums as evicted, and returns what it held.
+func evict(sum *Striped) int64 {
+	sum.stripes.CompareAndSwap(nil, noStripes)
+	return sum.sum(func(word *atomic.Int64) int64 { return word.Swap(evicted) })
 }

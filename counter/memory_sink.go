@@ -31,14 +31,12 @@ func (s *MemorySink) Merge(ctx context.Context, t Tally) error {
 	}
 	if !known || t.Epoch.Seq > latest.Epoch.Seq {
 		latest = Tally{Epoch: t.Epoch, Counts: make(map[string]int64, len(t.Counts))}
-		s.latest[t.Epoch.Source] = latest
 	}
-	for key, n := range t.Counts {
-		if gain := n - latest.Counts[key]; gain > 0 {
-			latest.Counts[key] = n
-			s.totals[key] = saturatingAdd(s.totals[key], gain)
-		}
+	for _, key := range t.keys() {
+		s.totals[key] = saturatingAdd(s.totals[key], t.gain(key, latest))
+		latest.raise(key, t.Counts[key], t.Subtracted[key])
 	}
+	s.latest[t.Epoch.Source] = latest
 	return nil
 }
 

@@ -96,7 +96,7 @@ func (s *MemoryStore) Read(ctx context.Context, keys []string) ([]Tally, error) 
 	open := Tally{Epoch: s.open, Counts: map[string]int64{}}
 	for _, key := range keys {
 		if c := s.table.Load().find(key); c != nil {
-			open.Counts[key] = c.count.Value()
+			open.raise(key, c.added.Value(), c.subtracted.Value())
 		}
 	}
 	if s.sealed == nil {
@@ -119,29 +119,30 @@ func (s *MemoryStore) Seal(ctx context.Context) error {
 	if s.sealed != nil {
 		return nil
 	}
-	counts := make(map[string]int64, len(s.cells))
+	tally := Tally{Epoch: s.open, Counts: make(map[string]int64, len(s.cells))}
 	crowded := len(s.cells) > s.maxKeys/2
 	var kept []*cell
 	for _, c := range s.cells {
-		n := c.count.Reset()
-		if n == 0 || crowded {
-			n += c.evict()
+		added := c.added.Reset()
+		subtracted := c.subtracted.Reset()
+		if (added == 0 && subtracted == 0) || crowded {
+			added += evict(&c.added)
+			subtracted += evict(&c.subtracted)
 		} else {
 			kept = append(kept, c)
 		}
-		if n > 0 {
-			counts[c.key] = n
-		}
+		tally.raise(c.key, added, subtracted)
 	}
 	if len(kept) < len(s.cells) {
 		s.cells = kept
 		s.table.Store(newTable(kept))
 	}
-	if len(counts) > 0 || !s.idle {
-		s.sealed = &Tally{Epoch: s.open, Counts: counts}
+	empty := len(tally.Counts) == 0 && len(tally.Subtracted) == 0
+	if !empty || !s.idle {
+		s.sealed = &tally
 		s.open.Seq++
 	}
-	s.idle = len(counts) == 0
+	s.idle = empty
 	return nil
 }
 
@@ -180,11 +181,11 @@ func (s *MemoryStore) unflushed() (sum int64) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	for _, c := range s.cells {
-		sum = saturatingAdd(sum, c.count.Value())
+		sum = saturatingAdd(sum, c.added.Value()-c.subtracted.Value())
 	}
 	if s.sealed != nil {
-		for _, n := range s.sealed.Counts {
-			sum = saturatingAdd(sum, n)
+		for _, key := range s.sealed.keys() {
+			sum = saturatingAdd(sum, s.sealed.gain(key, Tally{}))
 		}
 	}
 	return sum

@@ -58,12 +58,14 @@ func New(sink Sink, opts *Options) (*Sharded, error) {
 	return c, nil
 }
 
-// Add adds delta, from 0 to [MaxDelta], to key. After [ErrInvalid] or [ErrFull]
-// nothing was added. After another error from a shared store the add may have been
-// counted, so repeating it may count it twice.
+// Add adds delta to key. It may be up to [MaxDelta] either side of zero, and so a count
+// can be negative. After [ErrInvalid] or [ErrFull] nothing was added. After another
+// error from a shared store the add may have been counted, so repeating it may count
+// it twice.
 func (c *Sharded) Add(ctx context.Context, key string, delta int64) error {
 	// The fast path, for a key that is already in memory and so has been checked.
-	if c.memory != nil && delta > 0 && delta <= MaxDelta && ctx.Err() == nil && c.memory.addLive(key, delta) {
+	inRange := -MaxDelta <= delta && delta <= MaxDelta
+	if c.memory != nil && inRange && ctx.Err() == nil && c.memory.addLive(key, delta) {
 		return nil
 	}
 	if err := cmp.Or(checkText("key", key), checkDelta(delta)); err != nil || delta == 0 {
@@ -114,12 +116,12 @@ func (c *Sharded) Counts(ctx context.Context, keys []string) ([]int64, error) {
 		if t.Epoch.Seq < inSink.Epoch.Seq {
 			continue // the totals include the whole epoch
 		}
-		var merged map[string]int64 // the part of the epoch that they include
+		var merged Tally // the part of the epoch that they include
 		if t.Epoch.Seq == inSink.Epoch.Seq {
-			merged = inSink.Counts
+			merged = inSink
 		}
 		for i, key := range keys {
-			totals[i] = saturatingAdd(totals[i], max(0, t.Counts[key]-merged[key]))
+			totals[i] = saturatingAdd(totals[i], t.gain(key, merged))
 		}
 	}
 	return totals, nil

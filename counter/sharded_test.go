@@ -142,7 +142,8 @@ func TestBadInput(t *testing.T) {
 	r := must(counter.NewRecorder(b, nil))
 	require.NoError(t, c.Add(ctx, "k", 1))
 	errs := []error{
-		c.Add(ctx, "k", -1),
+		c.Add(ctx, "k", -counter.MaxDelta-1),
+		c.Add(ctx, "k", math.MinInt64),
 		c.Add(ctx, "k", counter.MaxDelta+1),
 		errOf(c.Counts(ctx, strings.Fields(strings.Repeat("k ", counter.MaxBatch+1)))),
 		errOf(counter.New(nil, nil)),

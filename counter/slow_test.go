@@ -24,7 +24,8 @@ func (s *slowStore) epoch(source string) counter.Tally {
 	if source == "" {
 		source = strconv.FormatInt(s.clock, 10)
 	}
-	return counter.Tally{Epoch: counter.Epoch{Source: source, Seq: s.clock}, Counts: map[string]int64{}}
+	epoch := counter.Epoch{Source: source, Seq: s.clock}
+	return counter.Tally{Epoch: epoch, Counts: map[string]int64{}, Subtracted: map[string]int64{}}
 }
 
 func (s *slowStore) snapshot() [3]slowShard { return cloneShards(s.shards) }
@@ -32,6 +33,7 @@ func (s *slowStore) snapshot() [3]slowShard { return cloneShards(s.shards) }
 func cloneShards(shards [3]slowShard) [3]slowShard {
 	for i := range shards {
 		shards[i].open.Counts = maps.Clone(shards[i].open.Counts)
+		shards[i].open.Subtracted = maps.Clone(shards[i].open.Subtracted)
 	}
 	return shards
 }
@@ -42,7 +44,8 @@ func (s *slowStore) Add(_ context.Context, key string, delta int64) error {
 	if shard.open.Counts == nil {
 		shard.open = s.epoch(shard.open.Epoch.Source)
 	}
-	shard.open.Counts[key] += delta
+	shard.open.Counts[key] += max(delta, 0)
+	shard.open.Subtracted[key] += max(-delta, 0)
 	return nil
 }
 

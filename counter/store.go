@@ -1,9 +1,6 @@
 package counter
 
-import (
-	"context"
-	"fmt"
-)
+import "context"
 
 // DefaultShards is the number of shards over which a store spreads a busy key.
 const DefaultShards = 10
@@ -22,26 +19,6 @@ type Epoch struct {
 	Seq int64
 }
 
-// A Tally holds running totals of one epoch: for each key, the sum of its adds
-// since the epoch began.
-type Tally struct {
-	Epoch  Epoch
-	Counts map[string]int64
-}
-
-// Validate checks a tally for [Sink.Merge]. Its error wraps [ErrInvalid].
-func (t Tally) Validate() error {
-	if len(t.Counts) > MaxBatch {
-		return fmt.Errorf("%w: %d counts, and the limit is %d", ErrInvalid, len(t.Counts), MaxBatch)
-	}
-	for key := range t.Counts {
-		if err := checkText("key", key); err != nil {
-			return err
-		}
-	}
-	return checkText("source", t.Epoch.Source)
-}
-
 // A Store holds the live shards of a [Sharded], and need not be durable.
 //
 // Each source in it has an open epoch, which takes adds, and at most one sealed
@@ -49,8 +26,9 @@ func (t Tally) Validate() error {
 // on different servers. It checks its arguments with [ValidateAdd] and
 // [ValidateKeys]. Results are read-only, and the store does not change them later.
 type Store interface {
-	// Add atomically adds a positive delta to key, in the open epoch of any one
-	// source. It is the only method that is not safe to call twice, and Sharded
+	// Add atomically adds delta, which is not zero, to key in the open epoch of any
+	// one source; a negative one goes to the tally's Subtracted.
+	// It is the only method that is not safe to call twice, and Sharded
 	// never repeats it. A store whose client resends commands must give each call
 	// an id and recognise the repeat. It returns [ErrFull], having added nothing,
 	// at its bound on keys or at [MaxShardCount].
@@ -85,29 +63,18 @@ type Store interface {
 // The sink checks its arguments with [Tally.Validate] and [ValidateKeys], and keeps
 // no map or slice of them. Results belong to the caller. Both methods are safe to call twice.
 type Sink interface {
-	// Merge takes up to [MaxBatch] counts of an epoch, or none, in one transaction
+	// Merge takes up to [MaxBatch] keys of an epoch, or none, in one transaction
 	// that excludes other merges of the same source:
 	//
 	//   - If Seq is below the source's latest, it does nothing.
 	//   - If Seq is above, it becomes the latest, and the source's remembered counts
 	//     are forgotten.
 	//   - Each count that is above the remembered one, or above zero if there is
-	//     none, replaces it and adds the difference to the key's total. Totals stop
-	//     at math.MaxInt64.
+	//     none, replaces it. The key's total gains the rise in its Counts, less the
+	//     rise in its Subtracted. Totals stop at either end of int64.
 	Merge(ctx context.Context, t Tally) error
 	// Read returns, from one snapshot that includes every finished Merge, the total
 	// of each key in order, and the latest epoch of each known source among sources,
 	// with its remembered counts of keys. Keys may repeat; sources do not.
 	Read(ctx context.Context, keys, sources []string) (totals []int64, latest []Tally, err error)
-}
-
-// pick returns a copy of t that holds only the given keys.
-func (t Tally) pick(keys []string) Tally {
-	counts := make(map[string]int64, min(len(keys), len(t.Counts)))
-	for _, key := range keys {
-		if n, ok := t.Counts[key]; ok {
-			counts[key] = n
-		}
-	}
-	return Tally{Epoch: t.Epoch, Counts: counts}
 }

@@ -4,6 +4,11 @@ local open, state, marks, oldMarks, serverKey = KEYS[1], KEYS[2], KEYS[3], KEYS[
 local key, delta, writer, number = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
 local maxCount, maxKeys, markMicros, shard = ARGV[5], ARGV[6], ARGV[7], ARGV[8]
 
+-- A subtraction is a positive add to the key's second sum.
+local MINUS = '\0-\0'
+local plainKey, subtracts = key, delta:byte() == 45 -- a minus sign
+if subtracts then key, delta = MINUS .. key, delta:sub(2) end
+
 local function nowMicros()
   local time = redis.call('TIME')
   return time[1] * 1e6 + time[2]
@@ -22,22 +27,25 @@ local found = redis.call('HMGET', open, '', key)
 local epochs, count = found[1], found[2]
 local startsEpoch = not epochs or not sameServer
 
-local field = key
+local prefix = ''
 if epochs and (startsEpoch or epochs:find('\n', 1, true)) then
   local _, index = epochs:gsub('\n', '')
   if startsEpoch then index = index + 1 end
-  field = '\0' .. index .. '\0' .. key
-  count = redis.call('HGET', open, field)
+  prefix = '\0' .. index .. '\0'
+  count = redis.call('HGET', open, prefix .. key)
 end
 
 if count then
   if tonumber(count) > tonumber(maxCount) then return 0 end
 elseif redis.call('HLEN', open) > tonumber(maxKeys) then
-  return 0
+  -- A key that is live in one direction may still go in the other.
+  local otherSum = subtracts and plainKey or MINUS .. plainKey
+  if redis.call('HEXISTS', open, prefix .. otherSum) == 0 then return 0 end
 end
 
 -- This write comes first, as it is the one that a server out of memory refuses.
-redis.call('HINCRBY', open, field, delta)
+redis.call('HINCRBY', open, prefix .. key, delta)
+if subtracts and not count then redis.call('HSET', open, MINUS, 1) end
 
 if startsEpoch then
   local last = redis.call('HMGET', state, 'source', 'seq')

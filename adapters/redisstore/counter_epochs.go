@@ -61,11 +61,16 @@ func fieldsRead(reply any, keys []string) map[string]string {
 	}
 	epochs, _ := parts[0].(string)
 	fields := map[string]string{"": epochs}
-	for line, part := range parts[1:] {
+	for position, part := range parts[1:] {
+		line := position / 2 // each epoch has two lists, and the second is of subtractions
+		prefix := ""
+		if position%2 == 1 {
+			prefix = minus
+		}
 		values, _ := part.([]any)
 		for i, value := range values {
 			if count, found := value.(string); found {
-				fields[epochField(line, keys[i])] = count
+				fields[epochField(line, prefix+keys[i])] = count
 			}
 		}
 	}

@@ -3,16 +3,28 @@
 local open, sealed = KEYS[1], KEYS[2]
 local operations = {}
 
--- readHash returns the hash's epochs and then, for each, the counts of the keys in ARGV[2:].
+local MINUS = '\0-\0'
+
+-- readFields returns the value of each key in ARGV[2:], with a prefix before it.
+local function readFields(hash, prefix)
+  if prefix == '' then return redis.call('HMGET', hash, unpack(ARGV, 2)) end
+  local fields = {}
+  for i = 2, #ARGV do fields[i - 1] = prefix .. ARGV[i] end
+  return redis.call('HMGET', hash, unpack(fields))
+end
+
+-- readHash returns the hash's epochs and then two lists for each: what was added to the
+-- keys, and what was subtracted. The second is empty if the hash has no subtractions.
 local function readHash(hash)
-  local epochs = redis.call('HGET', hash, '')
+  local found = redis.call('HMGET', hash, '', MINUS)
+  local epochs, hasSubtractions = found[1], found[2]
   if not epochs then return {} end
-  local reply = { epochs, redis.call('HMGET', hash, unpack(ARGV, 2)) }
+  local reply = { epochs }
   local _, laterEpochs = epochs:gsub('\n', '')
-  for index = 1, laterEpochs do
-    local fields = {}
-    for i = 2, #ARGV do fields[i - 1] = '\0' .. index .. '\0' .. ARGV[i] end
-    reply[#reply + 1] = redis.call('HMGET', hash, unpack(fields))
+  for index = 0, laterEpochs do
+    local prefix = index == 0 and '' or '\0' .. index .. '\0'
+    reply[#reply + 1] = readFields(hash, prefix)
+    reply[#reply + 1] = hasSubtractions and readFields(hash, prefix .. MINUS) or {}
   end
   return reply
 end

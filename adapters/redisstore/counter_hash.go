@@ -22,6 +22,11 @@ import (
 //	"\x001\x00post" 3
 //
 // The line of an epoch that has been dropped is blank.
+//
+// What is subtracted from a key is summed apart, as if under the key minus+key. The
+// field minus itself marks a hash that has such sums, so that reads of other hashes
+// need not look for them.
+const minus = "\x00-\x00"
 
 var errDamagedShard = errors.New("redisstore: a counter's shard is damaged")
 
@@ -39,7 +44,7 @@ func epochField(line int, key string) string {
 // splitField is the inverse of epochField.
 func splitField(field string) (line int, key string, err error) {
 	rest, prefixed := strings.CutPrefix(field, "\x00")
-	if !prefixed {
+	if !prefixed || strings.HasPrefix(field, minus) {
 		return 0, field, nil
 	}
 	number, key, _ := strings.Cut(rest, "\x00")
@@ -50,9 +55,9 @@ func splitField(field string) (line int, key string, err error) {
 // parseHash returns the epochs that have counts among the given fields of a hash.
 func parseHash(fields map[string]string) ([]counter.Tally, error) {
 	names := strings.Split(fields[""], "\n")
-	counts := make([]map[string]int64, len(names))
+	lines := make([]counter.Tally, len(names))
 	for field, value := range fields {
-		if field == "" {
+		if field == "" || field == minus {
 			continue
 		}
 		line, key, errField := splitField(field)
@@ -60,15 +65,24 @@ func parseHash(fields map[string]string) ([]counter.Tally, error) {
 		if errField != nil || errCount != nil || line < 0 || line >= len(names) {
 			return nil, errDamagedShard
 		}
-		if counts[line] == nil {
-			counts[line] = make(map[string]int64, len(fields)/len(names))
+		t := &lines[line]
+		if t.Counts == nil {
+			t.Counts = make(map[string]int64, len(fields)/len(names))
 		}
-		counts[line][key] = count
+		key, subtracts := strings.CutPrefix(key, minus)
+		if !subtracts {
+			t.Counts[key] = count
+			continue
+		}
+		if t.Subtracted == nil {
+			t.Subtracted = map[string]int64{}
+		}
+		t.Subtracted[key] = count
 	}
 
 	var tallies []counter.Tally
 	for line, name := range names {
-		if name == "" || counts[line] == nil {
+		if name == "" || lines[line].Counts == nil {
 			continue
 		}
 		source, number, _ := strings.Cut(name, " ")
@@ -76,7 +90,8 @@ func parseHash(fields map[string]string) ([]counter.Tally, error) {
 		if err != nil {
 			return nil, errDamagedShard
 		}
-		tallies = append(tallies, counter.Tally{Epoch: counter.Epoch{Source: source, Seq: seq}, Counts: counts[line]})
+		lines[line].Epoch = counter.Epoch{Source: source, Seq: seq}
+		tallies = append(tallies, lines[line])
 	}
 	return tallies, nil
 }

@@ -31,7 +31,8 @@ type CountersOptions struct {
 	// [counter.DefaultShards]. A process reads and flushes only its own shards, so
 	// before lowering it, flush once more with the old number.
 	Shards int
-	// MaxKeys bounds the keys that a shard takes between flushes. The default is 1,000,000.
+	// MaxKeys bounds the keys that a shard takes between flushes. A key that goes both
+	// up and down counts twice. The default is 1,000,000.
 	MaxKeys int
 }
 
@@ -96,8 +97,9 @@ func (c *Counters) Add(ctx context.Context, key string, delta int64) error {
 		defer c.returnWriter(w)
 		w.adds++
 		shard := rand.IntN(len(c.shards))
+		maxCount := counter.MaxShardCount - max(delta, -delta) // the most that still leaves room
 		return c.store.runScript(ctx, counterAdd, c.shards[shard].addKeys,
-			key, delta, w.id, w.adds, counter.MaxShardCount-delta, c.maxKeys, keepMarks.Microseconds(), shard).Bool()
+			key, delta, w.id, w.adds, maxCount, c.maxKeys, keepMarks.Microseconds(), shard).Bool()
 	})
 	if err == nil && !added {
 		return fmt.Errorf("redisstore: no room in a shard for %.40q: %w", key, counter.ErrFull)

@@ -286,3 +286,25 @@ func TestEpochsThatShareAHashAreDroppedOneByOne(t *testing.T) {
 	}
 	require.Empty(t, noError(b.keys("*:sealed"))(t))
 }
+
+func TestLiveKeyGoesDownInAFullShard(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		r := newCounterRig(t, b.store, &redisstore.CountersOptions{Shards: 1, MaxKeys: 1})
+		r.add(5)
+		require.ErrorIs(t, r.Add(t.Context(), "new", -1), counter.ErrFull)
+		require.NoError(t, r.Add(t.Context(), "k", -7))
+		r.stored(-2)
+	})
+}
+
+func TestSubtractionsSurviveARestart(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		r := newCounterRig(t, b.store, &redisstore.CountersOptions{Shards: 1})
+		for range 3 {
+			r.add(2)
+			require.NoError(t, r.Add(t.Context(), "k", -7))
+			require.NoError(t, b.deleteKeys("*:server")) // so the next add sees a new server
+		}
+		r.stored(-15)
+	})
+}

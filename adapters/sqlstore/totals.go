@@ -36,14 +36,16 @@ func (d Dialect) amountRows(param string) string {
 		FROM ` + d.jsonRows(param) + `) AS a`
 }
 
-// addTotal ends an upsert into a table named t. The sum stops at the largest
+// addTotal ends an upsert into a table named t. The sum stops at either end of
 // int64, where Postgres would fail and SQLite turn to floating point.
 func (d Dialect) addTotal() string {
-	room := `9223372036854775807 - ` + d.greatest() + `(t.total, 0)`
-	return ` DO UPDATE SET total = t.total + ` + d.least() + `(excluded.total, ` + room + `)`
+	roomAbove := `9223372036854775807 - ` + d.greatest() + `(t.total, 0)`
+	roomBelow := `(-9223372036854775807 - 1) - ` + d.least() + `(t.total, 0)`
+	change := d.least() + `(` + d.greatest() + `(excluded.total, ` + roomBelow + `), ` + roomAbove + `)`
+	return ` DO UPDATE SET total = t.total + ` + change
 }
 
-// cappedSum adds two counts in the same way.
+// cappedSum adds two counts, neither of them negative, in the same way.
 func cappedSum(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }
 
 // addTotals adds to the instance's rows of a table of totals.

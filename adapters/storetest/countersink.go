@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -60,10 +61,49 @@ func CounterSink(t *testing.T, open func(t *testing.T) counter.Sink) {
 		require.Equal(t, want, totals)
 		require.Empty(t, latest)
 	})
+	t.Run("CopiesOfAnEpochAgreeWithTheirLargestSums", func(t *testing.T) {
+		s, ctx, r := open(t), t.Context(), rand.New(rand.NewPCG(1, 2))
+		var earlier int64 // the total of the finished epochs
+		for seq := range int64(8) {
+			var added, subtracted int64
+			for range 5 {
+				snapshot := tally("s", seq, counts{})
+				if r.IntN(3) > 0 {
+					snapshot.Counts["k"] = r.Int64N(10)
+				}
+				if r.IntN(3) > 0 {
+					snapshot.Subtracted = counts{"k": r.Int64N(15)}
+				}
+				require.NoError(t, s.Merge(ctx, snapshot))
+				added = max(added, snapshot.Counts["k"])
+				subtracted = max(subtracted, snapshot.Subtracted["k"])
+
+				totals, latest, err := s.Read(ctx, []string{"k"}, []string{"s"})
+				call(totals, err).is(t, []int64{earlier + added - subtracted})
+				require.Len(t, latest, 1)
+				require.Equal(t, added, latest[0].Counts["k"])
+				require.Equal(t, subtracted, latest[0].Subtracted["k"])
+			}
+			earlier += added - subtracted
+		}
+	})
+	t.Run("SubtractionsNeverWrap", func(t *testing.T) {
+		s, ctx := open(t), t.Context()
+		for seq, want := range []int64{-pastFloat, math.MinInt64, math.MinInt64} {
+			down := tally("s", int64(seq), nil)
+			down.Subtracted = counts{"k": pastFloat}
+			require.NoError(t, s.Merge(ctx, down))
+			totals, _, err := s.Read(ctx, []string{"k"}, nil)
+			call(totals, err).is(t, []int64{want})
+		}
+	})
 	t.Run("BadArguments", func(t *testing.T) {
 		s, ctx := open(t), t.Context()
 		for _, key := range badCounterKeys {
 			require.ErrorIs(t, s.Merge(ctx, tally("s", 1, counts{"k": 1, key: 1})), counter.ErrInvalid)
+			down := tally("s", 1, nil)
+			down.Subtracted = counts{"k": 1, key: 1}
+			require.ErrorIs(t, s.Merge(ctx, down), counter.ErrInvalid)
 			require.ErrorIs(t, s.Merge(ctx, tally(key, 1, counts{"k": 1})), counter.ErrInvalid)
 		}
 		refusesBadKeys(t, func(keys []string) error {

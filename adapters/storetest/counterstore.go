@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,12 +85,49 @@ func CounterStore(t *testing.T, open func(t *testing.T) counter.Store) {
 			}
 		}
 	})
+	t.Run("KeepsSubtractionsApart", func(t *testing.T) {
+		s, ctx := open(t), t.Context()
+		for range 20 {
+			require.NoError(t, errors.Join(s.Add(ctx, "k", 5), s.Add(ctx, "k", -3), s.Add(ctx, "down", -1)))
+		}
+		live := call(s.Read(ctx, []string{"k", "down"})).ok(t)
+		require.NoError(t, s.Seal(ctx))
+		for _, tallies := range [][]counter.Tally{live, call(s.Sealed(ctx)).ok(t)} {
+			subtracted := counts{}
+			for _, tally := range tallies {
+				for key, n := range tally.Subtracted {
+					subtracted[key] += n
+				}
+			}
+			require.Equal(t, counts{"k": 100}, sumTallies(t, tallies))
+			require.Equal(t, counts{"k": 60, "down": 20}, subtracted)
+		}
+	})
+	t.Run("UpsAndDownsAgreeWithAMap", func(t *testing.T) {
+		s, ctx, r := open(t), t.Context(), rand.New(rand.NewPCG(1, 2))
+		c := call(counter.New(counter.NewMemorySink(), &counter.Options{Store: s})).ok(t)
+		want := make([]int64, len(awkwardKeys))
+		for range 30 {
+			for range 8 {
+				i, delta := r.IntN(len(want)), r.Int64N(2*counter.MaxDelta)-counter.MaxDelta
+				require.NoError(t, c.Add(ctx, awkwardKeys[i], delta))
+				want[i] += delta
+			}
+			switch r.IntN(4) {
+			case 0:
+				require.NoError(t, s.Seal(ctx))
+			case 1:
+				require.NoError(t, c.Flush(ctx))
+			}
+			call(c.Counts(ctx, awkwardKeys)).is(t, want)
+		}
+	})
 	t.Run("LargestRead", func(t *testing.T) {
 		s, ctx, keys := open(t), t.Context(), make([]string, counter.MaxBatch)
 		for i := range keys {
 			keys[i] = strconv.Itoa(i)
 		}
-		require.NoError(t, s.Add(ctx, keys[len(keys)-1], 1))
+		require.NoError(t, errors.Join(s.Add(ctx, keys[len(keys)-1], 1), s.Add(ctx, keys[0], -1)))
 		require.Equal(t, counts{keys[len(keys)-1]: 1}, sumTallies(t, call(s.Read(ctx, keys)).ok(t)))
 	})
 	t.Run("RacingAddsAndFlushers", func(t *testing.T) {
@@ -97,7 +135,8 @@ func CounterStore(t *testing.T, open func(t *testing.T) counter.Store) {
 		eightWorkers(t, func(int) error {
 			c, err := counter.New(sink, &counter.Options{Store: s})
 			for i := 0; i < 100 && err == nil; i++ {
-				if err = c.Add(ctx, "k", 1); i%20 == 0 {
+				err = cmp.Or(c.Add(ctx, "k", 3), c.Add(ctx, "k", -2))
+				if i%20 == 0 {
 					err = cmp.Or(err, c.Flush(ctx))
 				}
 			}
@@ -115,7 +154,7 @@ func CounterStore(t *testing.T, open func(t *testing.T) counter.Store) {
 		for _, key := range badCounterKeys {
 			require.ErrorIs(t, s.Add(ctx, key, 1), counter.ErrInvalid)
 		}
-		for _, delta := range []int64{-1, 0, counter.MaxShardCount + 1} {
+		for _, delta := range []int64{-counter.MaxShardCount - 1, 0, counter.MaxShardCount + 1} {
 			require.ErrorIs(t, s.Add(ctx, "k", delta), counter.ErrInvalid)
 		}
 		refusesBadKeys(t, func(keys []string) error { return call(s.Read(ctx, keys)).err })

@@ -77,7 +77,8 @@ func testRedis(t *testing.T, client redis.UniversalClient, prefix string, facts 
 		shards := must(store.Counters("views", &redisstore.CountersOptions{Shards: 3}))(t)
 		views := must(counter.New(sink, &counter.Options{Store: shards}))(t)
 		assert.EqualValues(t, 40, must(views.Count(ctx, key))(t))
-		require.NoError(t, views.Add(ctx, key, 2))
+		require.NoError(t, views.Add(ctx, key, 5))
+		require.NoError(t, views.Add(ctx, key, -3))
 		for range 2 {
 			require.NoError(t, views.Flush(ctx))
 			assert.EqualValues(t, 42, must(views.Count(ctx, key))(t))

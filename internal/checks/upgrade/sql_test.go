@@ -83,6 +83,10 @@ func testSQL(t *testing.T, store *sqlstore.Store, facts sqlFacts) {
 			require.NoError(t, sink.Merge(ctx, tally))
 		}
 		assert.EqualValues(t, 42, must(must(counter.New(sink, nil))(t).Count(ctx, "video"))(t))
+		views := must(counter.New(sink, nil))(t)
+		require.NoError(t, views.Add(ctx, "video", -12))
+		require.NoError(t, views.Flush(ctx))
+		assert.EqualValues(t, 30, must(views.Count(ctx, "video"))(t))
 	})
 
 	t.Run("marks", func(t *testing.T) {
