@@ -74,8 +74,9 @@ func (b BucketBatch) check() error {
 // the IDs of the batches it has applied. Sums stop at math.MaxInt64, and times are
 // compared in whole seconds.
 //
-// The store checks its arguments with [BucketBatch.Validate], [ValidateKeys] and
-// [ValidateSums], and keeps no slice of them. Results belong to the caller. Every method is safe to call twice.
+// The store checks its arguments with [BucketBatch.Validate], [ValidateKeys],
+// [ValidateSums] and [ValidateTop], and keeps no slice of them. Results belong to the
+// caller. Every method is safe to call twice.
 type BucketStore interface {
 	// Apply records the batch's ID and adds its buckets, in one transaction. It does
 	// nothing if the ID is known. If the ID is unknown and the batch was made no
@@ -88,6 +89,10 @@ type BucketStore interface {
 	// Sums returns the sums of key over the minutes from from up to but not including
 	// to, step minutes at a time. from is below to, and the last step may be short.
 	Sums(ctx context.Context, key string, from, to Minute, step int64) ([]int64, error)
+	// Top returns up to k keys whose sums over the minutes from from up to but not
+	// including to are above zero: highest first, and then in the byte order of the
+	// keys. Its time does not grow with the buckets outside those minutes.
+	Top(ctx context.Context, from, to Minute, k int) ([]KeyCount, error)
 	// Prune forgets the IDs of batches made before the given time, and atomically
 	// remembers when the newest forgotten one was made. It keeps all counts.
 	Prune(ctx context.Context, before time.Time) error

@@ -101,19 +101,16 @@ func (b *Buckets) Totals(ctx context.Context, keys []string) ([]int64, error) {
 // Steps start at from and are in its location, so a local midnight and a step of
 // 24 hours give local days for as long as the zone's offset does not change.
 func (b *Buckets) Series(ctx context.Context, key string, from, to time.Time, step time.Duration) ([]Point, error) {
-	first, last := MinuteOf(from), MinuteOf(to)
-	if err := cmp.Or(checkText("key", key), first.check(), last.check()); err != nil {
+	first, end, err := minutesOf(from, to)
+	if err := cmp.Or(checkText("key", key), err); err != nil {
 		return nil, err
 	}
 	switch {
 	case step <= 0 || step%time.Minute != 0:
 		return nil, fmt.Errorf("%w: step %v is not a positive whole number of minutes", ErrInvalid, step)
-	case to.Before(from):
-		return nil, fmt.Errorf("%w: the range ends before it starts", ErrInvalid)
-	case to.Equal(from):
+	case first == end:
 		return []Point{}, nil
 	}
-	end := MinuteOf(to.Add(-time.Nanosecond)) + 1 // to, rounded up
 	minutes := int64(step / time.Minute)
 	if err := ValidateSums(key, first, end, minutes); err != nil {
 		return nil, err
@@ -128,6 +125,21 @@ func (b *Buckets) Series(ctx context.Context, key string, from, to time.Time, st
 		points[i] = Point{Start: start.Time().In(from.Location()), Count: sum}
 	}
 	return points, nil
+}
+
+// minutesOf widens a range of time to whole minutes. An empty range stays empty.
+func minutesOf(from, to time.Time) (first, end Minute, err error) {
+	first = MinuteOf(from)
+	if err := cmp.Or(first.check(), MinuteOf(to).check()); err != nil {
+		return 0, 0, err
+	}
+	switch {
+	case to.Before(from):
+		return 0, 0, fmt.Errorf("%w: the range ends before it starts", ErrInvalid)
+	case to.Equal(from):
+		return first, first, nil
+	}
+	return first, MinuteOf(to.Add(-time.Nanosecond)) + 1, nil // to, rounded up
 }
 
 // steps returns how many steps cover a range of minutes that is not empty.

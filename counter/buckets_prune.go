@@ -26,15 +26,12 @@ func (s *MemoryBucketStore) PruneMinutes(ctx context.Context, before Minute) err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var old []Bucket
-	s.buckets.Ascend(func(b Bucket) bool {
-		if b.Minute < before {
-			old = append(old, b)
+	for {
+		oldest, found := s.byMinute.Min()
+		if !found || oldest.Minute >= before {
+			return nil
 		}
-		return true
-	})
-	for _, b := range old {
-		s.buckets.Delete(b)
+		s.byMinute.Delete(oldest)
+		s.buckets.Delete(oldest)
 	}
-	return nil
 }

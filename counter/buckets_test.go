@@ -134,3 +134,16 @@ func TestOnlyHopelessEventsArePermanent(t *testing.T) {
 	require.ErrorIs(t, err, context.Canceled)
 	require.NotErrorIs(t, err, events.ErrPermanent)
 }
+
+func TestTopWidensItsWindowToWholeMinutes(t *testing.T) {
+	b, noon := newBuckets(), time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+	for i, key := range []string{"before", "first", "last", "after"} {
+		require.NoError(t, b.Record(ctx, key, noon.Add(time.Duration(i-1)*time.Minute), int64(i+1)))
+	}
+	from := noon.Add(30 * time.Second)
+	want := []counter.KeyCount{{Key: "last", Count: 3}, {Key: "first", Count: 2}}
+	require.Equal(t, want, must(b.Top(ctx, from, from.Add(time.Minute), 10)))
+	require.Empty(t, must(b.Top(ctx, from, from, 10)))
+	require.ErrorIs(t, errOf(b.Top(ctx, from, noon, 10)), counter.ErrInvalid)
+	require.ErrorIs(t, errOf(b.Top(ctx, time.Time{}, noon, 10)), counter.ErrInvalid)
+}

@@ -6,8 +6,9 @@
 //     or down. Adds land in live shards, in process or in a shared [Store], and
 //     reach a durable [Sink] every 5 seconds.
 //   - [Marks] counts each user once and exactly, such as likes.
-//   - [Buckets] keeps a count for each minute, such as clicks on a link. A
-//     [Recorder] gathers those in process and sends them on in batches.
+//   - [Buckets] keeps a count for each minute, such as clicks on a link, and
+//     [Buckets.Top] finds the busiest keys of a time window. A [Recorder] gathers
+//     those counts in process and sends them on in batches.
 //
 // To start:
 //
@@ -22,7 +23,7 @@
 //   - store.go, tally.go, flush.go and sharded.go: epochs, and why a flush counts
 //     each add once. memory_sink.go is the shortest form of the rule.
 //   - marks.go: exact counts.
-//   - bucket_store.go, buckets.go and recorder.go: counts by minute.
+//   - bucket_store.go, buckets.go, buckets_top.go and recorder.go: counts by minute.
 //   - memory_store.go, memory_cell.go and memory_table.go: adding without a lock.
 //
 // # Guarantees
@@ -50,7 +51,8 @@
 // then 128 bytes for each stripe or shard. A key leaves memory after a whole
 // flush interval with no add. Reading any number of keys is one call to the Store
 // and one to the Sink. Besides the totals, a Sink keeps a record and at most one
-// epoch's counts for each source.
+// epoch's counts for each source. Buckets.Top reads the buckets of its window from
+// an index, and no others.
 //
 // # Limits
 //

@@ -66,6 +66,17 @@ func ValidateSums(key string, from, to Minute, step int64) error {
 	return checkText("key", key)
 }
 
+// ValidateTop checks the arguments of [BucketStore.Top]. Its error wraps [ErrInvalid].
+func ValidateTop(from, to Minute, k int) error {
+	if from < 0 || from > to {
+		return fmt.Errorf("%w: minutes %d to %d", ErrInvalid, from, to)
+	}
+	if k < 1 || k > MaxBatch {
+		return fmt.Errorf("%w: k is %d, and must be 1 to %d", ErrInvalid, k, MaxBatch)
+	}
+	return nil
+}
+
 // checkBucketDelta checks an amount for [Buckets].
 func checkBucketDelta(n int64) error {
 	if n < 0 || n > MaxDelta {

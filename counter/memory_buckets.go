@@ -13,21 +13,24 @@ import (
 
 // MemoryBucketStore is a [BucketStore] that forgets everything when the process ends.
 type MemoryBucketStore struct {
-	mu      sync.RWMutex
-	buckets *btree.BTreeG[Bucket] // by key, then minute
-	totals  map[string]int64
-	applied map[string]int64 // the second in which each batch was made, by ID
-	pruned  int64            // the latest such second that has been forgotten
+	mu       sync.RWMutex
+	buckets  *btree.BTreeG[Bucket] // by key, then minute
+	byMinute *btree.BTreeG[Bucket] // an index of buckets by minute, then key; it has no counts
+	totals   map[string]int64
+	applied  map[string]int64 // the second in which each batch was made, by ID
+	pruned   int64            // the latest such second that has been forgotten
 }
 
 // NewMemoryBucketStore returns an empty store.
 func NewMemoryBucketStore() *MemoryBucketStore {
-	less := func(a, b Bucket) bool { return a.Key < b.Key || a.Key == b.Key && a.Minute < b.Minute }
+	keyFirst := func(a, b Bucket) bool { return a.Key < b.Key || a.Key == b.Key && a.Minute < b.Minute }
+	minuteFirst := func(a, b Bucket) bool { return a.Minute < b.Minute || a.Minute == b.Minute && a.Key < b.Key }
 	return &MemoryBucketStore{
-		buckets: btree.NewG(16, less),
-		totals:  map[string]int64{},
-		applied: map[string]int64{},
-		pruned:  -1,
+		buckets:  btree.NewG(16, keyFirst),
+		byMinute: btree.NewG(16, minuteFirst),
+		totals:   map[string]int64{},
+		applied:  map[string]int64{},
+		pruned:   -1,
 	}
 }
 
@@ -48,7 +51,10 @@ func (s *MemoryBucketStore) Apply(ctx context.Context, batch BucketBatch) error 
 	for _, b := range batch.Buckets {
 		b.Key = strings.Clone(b.Key)
 		s.totals[b.Key] = saturatingAdd(s.totals[b.Key], b.Count)
-		old, _ := s.buckets.Get(b)
+		old, found := s.buckets.Get(b)
+		if !found {
+			s.byMinute.ReplaceOrInsert(Bucket{Key: b.Key, Minute: b.Minute})
+		}
 		b.Count = saturatingAdd(old.Count, b.Count)
 		s.buckets.ReplaceOrInsert(b)
 	}

@@ -3,7 +3,6 @@ package sqlstore
 import (
 	"context"
 	"fmt"
-	"math"
 
 	"github.com/gathuni/gathuni/counter"
 	"github.com/gathuni/gathuni/internal/sqlrows"
@@ -96,13 +95,7 @@ func (b *Buckets) Sums(ctx context.Context, key string, from, to counter.Minute,
 	if err := counter.ValidateSums(key, from, to, step); err != nil {
 		return nil, err
 	}
-	// SQLite's sum fails when it overflows, so the high and low 32 bits of the totals are
-	// summed apart, and joined below.
-	type row struct{ step, high, low int64 }
-	rows, err := queryAll(ctx, b.s.db, func(rows sqlrows.Row) (r row, err error) {
-		err = rows.Scan(&r.step, &r.high, &r.low)
-		return r, err
-	}, `SELECT (minute - $3) / $5, CAST(sum(total >> 32) AS BIGINT), CAST(sum(total & 4294967295) AS BIGINT)
+	rows, err := queryAll(ctx, b.s.db, scanKeyAmount[int64], `SELECT (minute - $3) / $5, `+sumOfTotals+`
 		FROM gathuni_buckets WHERE name = $1 AND key = $2 AND minute >= $3 AND minute < $4 GROUP BY 1`,
 		b.name, key, int64(from), int64(to), step)
 	if err != nil {
@@ -110,11 +103,35 @@ func (b *Buckets) Sums(ctx context.Context, key string, from, to counter.Minute,
 	}
 	sums := make([]int64, (int64(to-from)-1)/step+1)
 	for _, r := range rows {
-		if r.high > math.MaxInt32 {
-			sums[r.step] = math.MaxInt64
-		} else {
-			sums[r.step] = cappedSum(r.high<<32, r.low)
-		}
+		sums[r.Key] = r.Amount
 	}
 	return sums, nil
 }
+
+// Top implements [counter.BucketStore].
+func (b *Buckets) Top(ctx context.Context, from, to counter.Minute, k int) ([]counter.KeyCount, error) {
+	if err := counter.ValidateTop(from, to, k); err != nil {
+		return nil, err
+	}
+	scan := func(r sqlrows.Row) (c counter.KeyCount, err error) {
+		err = r.Scan(&c.Key, &c.Count)
+		return c, err
+	}
+	// The index is on minute + 0; its migration says why. Left to itself, SQLite would
+	// walk the whole primary key, which has the rows grouped already.
+	byMinute := b.s.dialect.pick("", " INDEXED BY gathuni_buckets_minute")
+	top, err := queryAll(ctx, b.s.db, scan, `SELECT key, `+sumOfTotals+` FROM gathuni_buckets`+byMinute+`
+		WHERE name = $1 AND minute + 0 >= $2 AND minute + 0 < $3 AND total > 0
+		GROUP BY key ORDER BY 2 DESC, key LIMIT $4`, b.name, int64(from), int64(to), k)
+	return top, wrap("read top keys", err)
+}
+
+// sumOfTotals is sum(total), but stops at the largest int64, where SQLite's sum would
+// fail. It sums the high and low 32 bits of the totals apart, carries from the low sum
+// to the high one, and joins the two if they fit.
+const (
+	sumOfLows   = `CAST(sum(total & 4294967295) AS BIGINT)`
+	sumOfHighs  = `(CAST(sum(total >> 32) AS BIGINT) + (` + sumOfLows + ` >> 32))`
+	sumOfTotals = `CASE WHEN ` + sumOfHighs + ` > 2147483647 THEN 9223372036854775807
+		ELSE (` + sumOfHighs + ` << 32) + (` + sumOfLows + ` & 4294967295) END`
+)

@@ -38,8 +38,8 @@ func (b *Buckets) Prune(ctx context.Context, before time.Time) error {
 	}
 }
 
-// PruneMinutes implements [counter.BucketStore]. No index is by minute, so it walks the
-// primary key once, and deletes a span of it in each transaction.
+// PruneMinutes implements [counter.BucketStore]. It goes through the old buckets in
+// the order of the primary key, and deletes a span of them in each transaction.
 func (b *Buckets) PruneMinutes(ctx context.Context, before counter.Minute) error {
 	const oldAfter = ` FROM gathuni_buckets WHERE name = $1 AND minute < $2 AND (key, minute) > ($3, $4)`
 	scan := func(rows sqlrows.Row) (bucket counter.Bucket, err error) {

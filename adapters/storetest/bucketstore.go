@@ -1,10 +1,12 @@
 package storetest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -56,6 +58,29 @@ func BucketStore(t *testing.T, open func(t *testing.T) counter.BucketStore) {
 		call(s.Sums(ctx, "a", 0, 1<<32, 1<<33)).is(t, []int64{30})
 		call(s.Sums(ctx, "none", 10, 12, 1)).is(t, []int64{0, 0})
 	})
+	t.Run("TopAgreesWithAScan", func(t *testing.T) {
+		s, ctx, r := open(t), t.Context(), rand.New(rand.NewPCG(1, 2))
+		var all []counter.Bucket
+		for range 200 {
+			key := awkwardKeys[r.IntN(len(awkwardKeys))]
+			all = append(all, add(key, counter.Minute(r.IntN(30)), r.Int64N(3)*math.MaxUint32))
+		}
+		require.NoError(t, s.Apply(ctx, batch("x", 0, all[:100]...)))
+		require.NoError(t, s.Apply(ctx, batch("y", 0, all[100:]...)))
+		const pruned = 4
+		require.NoError(t, s.PruneMinutes(ctx, pruned))
+		for range 60 {
+			from := counter.Minute(r.IntN(32))
+			to, k := from+counter.Minute(r.IntN(12)), 1+r.IntN(len(awkwardKeys))
+			want := slowTop(all, max(from, pruned), to, k)
+			require.Equal(t, want, append([]counter.KeyCount{}, call(s.Top(ctx, from, to, k)).ok(t)...))
+		}
+		call(s.Top(ctx, -1, 1, 1)).fails(t, counter.ErrInvalid)
+		call(s.Top(ctx, 2, 1, 1)).fails(t, counter.ErrInvalid)
+		call(s.Top(ctx, 0, 1, 0)).fails(t, counter.ErrInvalid)
+		call(s.Top(ctx, 0, 1, counter.MaxBatch+1)).fails(t, counter.ErrInvalid)
+		call(s.Top(endedContext(t), 0, 1, 1)).fails(t, context.Canceled)
+	})
 	t.Run("PruneMinutesKeepsTotals", func(t *testing.T) {
 		s, ctx := open(t), t.Context()
 		b := batch("x", 0, add("a", 9, 1), add("a", 10, 2), add("b", 0, 4), add("b", 11, 8))
@@ -74,6 +99,8 @@ func BucketStore(t *testing.T, open func(t *testing.T) counter.BucketStore) {
 		require.NoError(t, s.Apply(ctx, batch("y", 0, add("a", 2, pastFloat))))
 		call(s.Sums(ctx, "a", 1, 3, 1)).is(t, []int64{pastFloat, math.MaxInt64})
 		call(s.Totals(ctx, []string{"a"})).is(t, []int64{math.MaxInt64})
+		call(s.Top(ctx, 1, 2, 1)).is(t, []counter.KeyCount{{Key: "a", Count: pastFloat}})
+		call(s.Top(ctx, 1, 4, 1)).is(t, []counter.KeyCount{{Key: "a", Count: math.MaxInt64}})
 	})
 	t.Run("AForgottenBatchIsRefused", func(t *testing.T) {
 		s, ctx, one := open(t), t.Context(), add("a", 1, 1)
@@ -120,4 +147,22 @@ func BucketStore(t *testing.T, open func(t *testing.T) counter.BucketStore) {
 		}
 		call(s.Totals(ctx, []string{"a"})).is(t, []int64{15})
 	})
+}
+
+// slowTop is the obvious twin of [counter.BucketStore.Top].
+func slowTop(all []counter.Bucket, from, to counter.Minute, k int) []counter.KeyCount {
+	top := []counter.KeyCount{}
+	for _, key := range slices.Sorted(slices.Values(awkwardKeys)) {
+		var sum int64
+		for _, b := range all {
+			if b.Key == key && from <= b.Minute && b.Minute < to {
+				sum += b.Count
+			}
+		}
+		if sum > 0 {
+			top = append(top, counter.KeyCount{Key: key, Count: sum})
+		}
+	}
+	slices.SortStableFunc(top, func(a, b counter.KeyCount) int { return cmp.Compare(b.Count, a.Count) })
+	return top[:min(k, len(top))]
 }
