@@ -152,3 +152,42 @@ func TestLostRepliesRepeatNoPostOrFollow(t *testing.T) {
 		require.False(t, sure(posts.Add(ctx, timeline.Post{ID: 1, Author: 2, Pulled: true})).Pulled)
 	})
 }
+
+func TestFollowsAndDeletesJoinTheCallersTransaction(t *testing.T) {
+	eachTx(t, func(t *testing.T, store *sqlstore.Store, begin beginFunc) {
+		ctx := t.Context()
+		posts, follows := sure(store.Posts(ctx)), sure(store.Follows(ctx))
+		sure(posts.Add(ctx, timeline.Post{ID: 7, Author: 2}))
+		require.NoError(t, errors.Join(follows.Follow(ctx, 1, 2), follows.Follow(ctx, 9, 2)))
+		sure(store.DB().ExecContext(ctx,
+			`UPDATE gathuni_following_counts SET total = $1 WHERE user_id = 9`, timeline.MaxFollowing))
+		write := func(tx sqlstore.Tx) {
+			require.ErrorIs(t, follows.FollowTx(ctx, tx, 9, 3), timeline.ErrFull)
+			require.ErrorIs(t, follows.FollowTx(ctx, tx, 0, 3), timeline.ErrInvalid)
+			for range 2 {
+				require.NoError(t, follows.FollowTx(ctx, tx, 1, 1))
+				require.NoError(t, follows.FollowTx(ctx, tx, 1, 3))
+				require.NoError(t, follows.UnfollowTx(ctx, tx, 1, 2))
+				require.NoError(t, posts.DeleteTx(ctx, tx, 2, 7))
+			}
+		}
+		before := sure(follows.Following(ctx, 1))
+
+		tx, _ := begin()
+		write(tx)
+		require.NoError(t, tx.Rollback())
+		require.Equal(t, before, sure(follows.Following(ctx, 1)))
+		require.Len(t, sure(posts.Get(ctx, []int64{7})), 1)
+
+		tx, commit := begin()
+		write(tx)
+		require.NoError(t, commit())
+		after := sure(follows.Following(ctx, 1))
+		require.Equal(t, []int64{3}, after.Authors)
+		require.Greater(t, after.Version, before.Version)
+		require.Equal(t, []int64{1}, sure(follows.Followers(ctx, 3, 0, 10)))
+		require.Equal(t, timeline.Counts{Followers: 1}, sure(follows.Counts(ctx, 3)))
+		require.Empty(t, sure(posts.Get(ctx, []int64{7})))
+		require.ErrorIs(t, follows.FollowTx(ctx, nil, 1, 2), sqlstore.ErrInvalid)
+	})
+}

@@ -28,29 +28,57 @@ func (s *Store) Follows(ctx context.Context) (*Follows, error) {
 	return &Follows{s}, nil
 }
 
+// An edgeChange is a statement on one edge, and how it moves the counts.
+type edgeChange struct {
+	query string
+	delta int64
+}
+
+var (
+	addEdge    = edgeChange{`INSERT INTO gathuni_follows (user_id, author) VALUES ($1, $2) ON CONFLICT DO NOTHING`, 1}
+	removeEdge = edgeChange{`DELETE FROM gathuni_follows WHERE user_id = $1 AND author = $2`, -1}
+)
+
 // Follow implements [timeline.Follows].
 func (f *Follows) Follow(ctx context.Context, user, author int64) error {
-	const insert = `INSERT INTO gathuni_follows (user_id, author) VALUES ($1, $2) ON CONFLICT DO NOTHING`
-	return f.change(ctx, insert, user, author, 1)
+	return f.s.write(ctx, func(tx session) error { return f.change(ctx, tx, addEdge, user, author) })
 }
 
 // Unfollow implements [timeline.Follows].
 func (f *Follows) Unfollow(ctx context.Context, user, author int64) error {
-	return f.change(ctx, `DELETE FROM gathuni_follows WHERE user_id = $1 AND author = $2`, user, author, -1)
+	return f.s.write(ctx, func(tx session) error { return f.change(ctx, tx, removeEdge, user, author) })
 }
 
-// change runs a query on one edge, and moves the counts by delta if that changed it.
-func (f *Follows) change(ctx context.Context, query string, user, author, delta int64) error {
+// FollowTx is [timeline.Feed.Follow] in the caller's transaction. After an error, such
+// as [timeline.ErrFull], it has changed nothing and the transaction is usable. Call
+// [timeline.Feed.FollowsChanged] after the commit.
+//
+// Transactions that each change several follows can deadlock on Postgres, which then
+// fails one of the calls. Use [Follows.Import] to add many.
+func (f *Follows) FollowTx(ctx context.Context, tx Tx, user, author int64) error {
+	return f.s.join(ctx, tx, func(tx session) error {
+		if user == author { // users always see their own posts
+			return checkPositive(user, author)
+		}
+		return f.change(ctx, tx, addEdge, user, author)
+	})
+}
+
+// UnfollowTx is Unfollow in the caller's transaction, on the terms of [Follows.FollowTx].
+func (f *Follows) UnfollowTx(ctx context.Context, tx Tx, user, author int64) error {
+	return f.s.join(ctx, tx, func(tx session) error { return f.change(ctx, tx, removeEdge, user, author) })
+}
+
+// change runs a statement on one edge, and moves the counts if that changed it.
+func (f *Follows) change(ctx context.Context, tx session, c edgeChange, user, author int64) error {
 	if err := checkPositive(user, author); err != nil {
 		return err
 	}
-	return f.s.write(ctx, func(tx session) error {
-		changed, err := tx.exec(ctx, query, user, author)
-		if err != nil || changed == 0 {
-			return wrap("change a follow", err)
-		}
-		return f.addCounts(ctx, tx, map[int64]int64{user: delta}, map[int64]int64{author: delta}, user%followerSlots)
-	})
+	changed, err := tx.exec(ctx, c.query, user, author)
+	if err != nil || changed == 0 {
+		return wrap("change a follow", err)
+	}
+	return f.addCounts(ctx, tx, map[int64]int64{user: c.delta}, map[int64]int64{author: c.delta}, user%followerSlots)
 }
 
 // addCounts adds to how many each user follows and how many follow each author, and
