@@ -1,10 +1,13 @@
-// Package tripfsm keeps ride-hailing trips right when riders, drivers and
+// Package tripfsm keeps rides and deliveries right when riders, drivers and
 // dispatchers act on them at the same moment.
 //
 // [Next] is the pure transition table and [Mermaid] draws it. A [Machine]
 // applies the table to the trips in a [Store]. Start with [NewMemoryStore] and
 // [New]; then [Machine.Request] a trip, [Machine.Offer] it to a driver, and let
-// the driver [Machine.Accept].
+// the driver [Machine.Accept]. A request can carry Data of your own,
+// [Machine.Settle] completes a trip at a final fare, and an operator can
+// [Machine.Abort] any active trip. To change a trip in a SQL transaction of yours,
+// see Trips.In in package sqlstore.
 //
 // # Guarantees
 //
@@ -31,6 +34,7 @@
 // # Limits
 //
 // A trip is offered to each driver once, and to at most [MaxOffers] drivers.
+// Its Data is at most [MaxDataBytes], and is copied into each of its events.
 // Two trips can be on offer to one driver, who can accept only one; dispatchers
 // avoid that with a lease. Nothing happens by itself: a dispatcher calls
 // [Machine.Expire] and [Machine.GiveUp]. Times are UTC, to the microsecond.
@@ -39,8 +43,8 @@
 //
 // Start with state.go and table.go, the state machine itself, and trip.go. Then
 // write.go holds every rule for changing one trip, with no I/O. The calls in
-// machine.go (riders and drivers) and offer.go (dispatchers) apply those rules
-// through store.go, and resend.go recognises a call that has already taken effect.
+// machine.go (riders, drivers and operators) and offer.go (dispatchers) apply those
+// rules through store.go, and resend.go recognises a call that has already taken effect.
 // Last come memory.go, which is one store, and event.go and relay.go, which
 // publish its changes.
 package tripfsm

@@ -28,6 +28,7 @@ var eventTypes = [numActions]string{
 	ActionWithdraw: "trip.withdrawn",
 	ActionCancel:   "trip.cancelled",
 	ActionGiveUp:   "trip.no_driver",
+	ActionAbort:    "trip.aborted",
 }
 
 // payload is an event's data. It is apart from Change so that the Go type can
@@ -44,6 +45,7 @@ type payload struct {
 	Pickup   point     `json:"pickup"`
 	Dropoff  point     `json:"dropoff"`
 	Fare     int64     `json:"fare"`
+	Data     string    `json:"data,omitzero"`
 	Deadline time.Time `json:"deadline,omitzero"`
 	Reason   string    `json:"reason,omitzero"`
 	At       time.Time `json:"at"`
@@ -64,7 +66,7 @@ func (c Change) Event() (events.Event, error) {
 	data, err := json.Marshal(payload{
 		Format: eventFormat, TripID: c.TripID, Version: c.Version, Action: c.Action, From: c.From, To: c.To,
 		RiderID: c.RiderID, DriverID: c.DriverID, Pickup: point(c.Pickup), Dropoff: point(c.Dropoff), Fare: c.Fare,
-		Deadline: c.Deadline, Reason: c.Reason, At: c.At,
+		Data: c.Data, Deadline: c.Deadline, Reason: c.Reason, At: c.At,
 	})
 	if err != nil {
 		return events.Event{}, fmt.Errorf("%w: %w", ErrInvalid, err)
@@ -103,7 +105,7 @@ func parseEvent(e events.Event) (Change, error) {
 	c := Change{
 		TripID: p.TripID, Version: p.Version, Action: p.Action, From: p.From, To: p.To,
 		RiderID: p.RiderID, DriverID: p.DriverID, Pickup: geo.Point(p.Pickup), Dropoff: geo.Point(p.Dropoff), Fare: p.Fare,
-		Deadline: p.Deadline, Reason: p.Reason, At: p.At,
+		Data: p.Data, Deadline: p.Deadline, Reason: p.Reason, At: p.At,
 	}
 	return c, c.validate()
 }
@@ -118,5 +120,5 @@ func (c Change) validate() error {
 	if err := checkReason(c.Reason); err != nil {
 		return err
 	}
-	return Request{TripID: c.TripID, RiderID: c.RiderID, Pickup: c.Pickup, Dropoff: c.Dropoff, Fare: c.Fare}.validate()
+	return c.request().validate()
 }

@@ -64,15 +64,16 @@ func ExampleMermaid() {
 	//     [*] --> MATCHING: request
 	//     MATCHING --> MATCHING: offer, decline, expire
 	//     MATCHING --> ACCEPTED: accept
-	//     MATCHING --> CANCELLED: cancel
+	//     MATCHING --> CANCELLED: cancel, abort
 	//     MATCHING --> NO_DRIVER: give_up
 	//     ACCEPTED --> MATCHING: withdraw
 	//     ACCEPTED --> ARRIVED: arrive
-	//     ACCEPTED --> CANCELLED: cancel
+	//     ACCEPTED --> CANCELLED: cancel, abort
 	//     ARRIVED --> MATCHING: withdraw
 	//     ARRIVED --> ON_TRIP: start
-	//     ARRIVED --> CANCELLED: cancel
+	//     ARRIVED --> CANCELLED: cancel, abort
 	//     ON_TRIP --> COMPLETED: complete
+	//     ON_TRIP --> CANCELLED: abort
 	//     COMPLETED --> [*]
 	//     CANCELLED --> [*]
 	//     NO_DRIVER --> [*]

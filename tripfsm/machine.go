@@ -55,7 +55,7 @@ func (m *Machine) Request(ctx context.Context, r Request) (Trip, error) {
 	if err := r.validate(); err != nil {
 		return Trip{}, err
 	}
-	draft := Trip{ID: r.TripID, RiderID: r.RiderID, Pickup: r.Pickup, Dropoff: r.Dropoff, Fare: r.Fare}
+	draft := Trip{ID: r.TripID, RiderID: r.RiderID, Pickup: r.Pickup, Dropoff: r.Dropoff, Fare: r.Fare, Data: r.Data}
 	t, err := m.commit(ctx, Write{Old: draft, Action: ActionRequest, UserID: r.RiderID})
 	if !errors.Is(err, ErrStale) && !errors.Is(err, ErrRiderBusy) {
 		return t, err
@@ -79,10 +79,28 @@ func (m *Machine) explainRequest(ctx context.Context, r Request) (Trip, error) {
 		return m.refuse(conflict(ActionRequest, t, ErrRiderBusy))
 	case t.RiderID != r.RiderID:
 		return Trip{}, ErrNotYours
-	case t.request() != r:
+	}
+	first, err := m.firstRequest(ctx, t)
+	if err != nil {
+		return Trip{}, err
+	}
+	if first != r {
 		return m.refuse(conflict(ActionRequest, t, ErrExists))
 	}
 	return m.resent(ctx, t)
+}
+
+// firstRequest returns the request that made t.
+func (m *Machine) firstRequest(ctx context.Context, t Trip) (Request, error) {
+	if t.State != Completed {
+		return t.request(), nil
+	}
+	// The fare may have been settled, and then only the history has the request's.
+	history, err := m.store.History(ctx, t.ID)
+	if err != nil {
+		return Request{}, err
+	}
+	return history[0].request(), nil
 }
 
 // Accept consumes the driver's live offer and makes the trip theirs. It
@@ -113,6 +131,17 @@ func (m *Machine) Complete(ctx context.Context, tripID, driverID int64) (Trip, e
 	return m.act(ctx, ActionComplete, tripID, driverID)
 }
 
+// Settle is [Machine.Complete] with a final fare, from 0 to [MaxFare]. It replaces the
+// request's in the trip and in the event "trip.completed", while the earlier history
+// keeps the first. A fare is settled once: on a trip that was completed at another
+// fare, Settle conflicts with [ErrWrongState].
+func (m *Machine) Settle(ctx context.Context, tripID, driverID, fare int64) (Trip, error) {
+	if err := cmp.Or(checkID("driver", driverID), checkFare(fare)); err != nil {
+		return Trip{}, err
+	}
+	return m.actOnLatest(ctx, tripID, Write{Action: ActionComplete, UserID: driverID, FinalFare: &fare})
+}
+
 // Withdraw frees the driver before ON_TRIP and sends the trip back to MATCHING.
 func (m *Machine) Withdraw(ctx context.Context, tripID, driverID int64) (Trip, error) {
 	return m.act(ctx, ActionWithdraw, tripID, driverID)
@@ -123,12 +152,28 @@ func (m *Machine) Cancel(ctx context.Context, tripID, riderID int64) (Trip, erro
 	return m.act(ctx, ActionCancel, tripID, riderID)
 }
 
-// act takes a user's action on the trip's current version. The loop ends: each
-// lost race means a newer version, and a trip has only so many.
+// Abort ends any active trip in CANCELLED, even one that is ON_TRIP, and so frees its
+// rider and driver. It is for an operator, and does not check who is asking. The reason
+// must not be blank. Aborting a trip again is a resend, and the first reason stays.
+func (m *Machine) Abort(ctx context.Context, tripID int64, reason string) (Trip, error) {
+	w := Write{Action: ActionAbort, Reason: reason}
+	if err := w.validate(); err != nil {
+		return Trip{}, err
+	}
+	return m.actOnLatest(ctx, tripID, w)
+}
+
+// act takes a rider's or a driver's action.
 func (m *Machine) act(ctx context.Context, a Action, tripID, userID int64) (Trip, error) {
 	if err := checkID(a.Role().String(), userID); err != nil {
 		return Trip{}, err
 	}
+	return m.actOnLatest(ctx, tripID, Write{Action: a, UserID: userID})
+}
+
+// actOnLatest applies w to the trip's current version. The loop ends: each lost race
+// means a newer version, and a trip has only so many.
+func (m *Machine) actOnLatest(ctx context.Context, tripID int64, w Write) (Trip, error) {
 	var staleVersion int64
 	for {
 		old, err := m.Get(ctx, tripID)
@@ -138,7 +183,7 @@ func (m *Machine) act(ctx context.Context, a Action, tripID, userID int64) (Trip
 		if old.Version <= staleVersion {
 			return Trip{}, fmt.Errorf("%w, but the store still returns version %d", ErrStale, old.Version)
 		}
-		w := Write{Old: old, Action: a, UserID: userID}
+		w.Old = old
 		if err := w.check(); err != nil {
 			return m.resendOr(ctx, w, err)
 		}

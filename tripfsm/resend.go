@@ -49,11 +49,17 @@ func (m *Machine) resent(ctx context.Context, trip Trip) (Trip, error) {
 // A driver is asked once for a trip, so a rider or driver takes each action at
 // most once, and the user and action together identify the change without an
 // idempotency key. A dispatcher repeats its actions, so those need the version too.
+// A completion at another fare is a different call, which came too late.
 func (w Write) made(c Change) bool {
 	if c.Action != w.Action {
 		return false
 	}
+	if w.FinalFare != nil && *w.FinalFare != c.Fare {
+		return false
+	}
 	switch w.Action.Role() {
+	case Operator: // a trip is aborted only once
+		return true
 	case Rider:
 		return c.RiderID == w.UserID
 	case Driver:

@@ -37,7 +37,7 @@ func TestReadsAgreeWithAScan(t *testing.T) {
 			}
 		}
 
-		for range 3000 {
+		for range 6000 {
 			time.Sleep(time.Second)
 			user, tr, err := 1+rng.Int64N(users), tripfsm.Trip{}, error(nil)
 			if active := scan(func(tr tripfsm.Trip) bool { return tr.State.Active() }); active != nil {
@@ -54,6 +54,8 @@ func TestReadsAgreeWithAScan(t *testing.T) {
 				tr, err = f.GiveUp(ctx, tr, "")
 			case n == 12:
 				tr, err = f.Cancel(ctx, tr.ID, user)
+			case n == 13:
+				tr, err = f.Abort(ctx, tr.ID, "stuck")
 			default:
 				tr, err = acts[rng.IntN(len(acts))](ctx, tr.ID, user)
 			}

@@ -16,7 +16,7 @@ const (
 	Arrived                // the driver is at the pickup
 	OnTrip                 // the rider is aboard
 	Completed              // the rider was dropped off
-	Cancelled              // the rider called it off
+	Cancelled              // the rider or an operator called it off
 	NoDriver               // matching timed out
 	numStates
 )
@@ -65,11 +65,13 @@ const (
 	ActionWithdraw
 	ActionCancel
 	ActionGiveUp
+	ActionAbort
 	numActions
 )
 
 var actionNames = [numActions]string{
-	"request", "offer", "decline", "expire", "accept", "arrive", "start", "complete", "withdraw", "cancel", "give_up",
+	"request", "offer", "decline", "expire", "accept", "arrive", "start", "complete", "withdraw", "cancel",
+	"give_up", "abort",
 }
 
 // String returns the action's name, such as "accept".
@@ -97,6 +99,8 @@ func (a Action) Role() Role {
 		return Rider
 	case ActionOffer, ActionExpire, ActionGiveUp:
 		return Dispatcher
+	case ActionAbort:
+		return Operator
 	default:
 		return Driver
 	}
@@ -110,9 +114,10 @@ const (
 	Rider Role = iota
 	Driver
 	Dispatcher
+	Operator
 )
 
-var roleNames = [...]string{"rider", "driver", "dispatcher"}
+var roleNames = [...]string{"rider", "driver", "dispatcher", "operator"}
 
 // String returns the role's name, such as "rider".
 func (r Role) String() string { return nameOf(roleNames[:], uint8(r)) }

@@ -17,10 +17,11 @@ var table = [numStates][numActions]State{
 		ActionAccept:  Accepted,
 		ActionCancel:  Cancelled,
 		ActionGiveUp:  NoDriver,
+		ActionAbort:   Cancelled,
 	},
-	Accepted: {ActionArrive: Arrived, ActionWithdraw: Matching, ActionCancel: Cancelled},
-	Arrived:  {ActionStart: OnTrip, ActionWithdraw: Matching, ActionCancel: Cancelled},
-	OnTrip:   {ActionComplete: Completed},
+	Accepted: {ActionArrive: Arrived, ActionWithdraw: Matching, ActionCancel: Cancelled, ActionAbort: Cancelled},
+	Arrived:  {ActionStart: OnTrip, ActionWithdraw: Matching, ActionCancel: Cancelled, ActionAbort: Cancelled},
+	OnTrip:   {ActionComplete: Completed, ActionAbort: Cancelled},
 }
 
 // Next returns the state that an action leads to, or None and false if the

@@ -21,7 +21,7 @@ func TestNextAllowsOnlyTheListedSteps(t *testing.T) {
 			require.NotEqual(t, to.Active(), to.Final())
 		}
 	}
-	require.Len(t, allowed, 14)
+	require.Len(t, allowed, 18)
 	require.Equal(t, allowed, slices.Collect(tripfsm.Transitions()))
 	require.Zero(t, testing.AllocsPerRun(100, func() { tripfsm.Next(tripfsm.Matching, tripfsm.ActionAccept) }))
 }

@@ -18,6 +18,8 @@ const (
 	MaxOfferTime = 24 * time.Hour
 	// MaxReasonBytes limits the reason given for a change.
 	MaxReasonBytes = 1024
+	// MaxDataBytes limits a trip's Data.
+	MaxDataBytes = 16 << 10
 	// MaxFare limits a fare to what any JSON reader keeps exactly.
 	MaxFare int64 = 1<<53 - 1
 	// MaxBatch limits one call of [Machine.Matching] or [Machine.Busy].
@@ -33,6 +35,9 @@ type Request struct {
 	Dropoff geo.Point
 	// Fare is in minor units, from 0 to [MaxFare].
 	Fare int64
+	// Data is your own, such as an order's id or a JSON document: up to [MaxDataBytes]
+	// of UTF-8 with no NUL. It never changes, and each of the trip's events carries it.
+	Data string
 }
 
 func (r Request) validate() error {
@@ -45,10 +50,10 @@ func (r Request) validate() error {
 	if err := r.Dropoff.Validate(); err != nil {
 		return fmt.Errorf("%w: dropoff: %w", ErrInvalid, err)
 	}
-	if r.Fare < 0 || r.Fare > MaxFare {
-		return fmt.Errorf("%w: fare %d is not in 0 to %d", ErrInvalid, r.Fare, MaxFare)
+	if !sqltext.Valid(r.Data, MaxDataBytes) {
+		return fmt.Errorf("%w: a trip's data must be at most %d bytes of UTF-8 with no NUL", ErrInvalid, MaxDataBytes)
 	}
-	return nil
+	return checkFare(r.Fare)
 }
 
 // A Trip is a ride at one version.
@@ -63,14 +68,17 @@ type Trip struct {
 	DriverID int64
 	Pickup   geo.Point
 	Dropoff  geo.Point
-	// Fare is in minor units.
+	// Fare is in minor units. It is the request's, until [Machine.Settle] replaces it.
 	Fare int64
+	// Data is the request's.
+	Data string
 	// Offer is the unanswered offer, or zero. Only a MATCHING trip has one. It
 	// stays past its deadline until [Machine.Expire] clears it.
 	Offer Offer
 	// Asked lists every driver who was offered the trip, oldest first.
 	Asked []int64
-	// Reason is the dispatcher's latest: why it chose a driver, or gave up.
+	// Reason is the latest given: why the dispatcher chose a driver or gave up, or why
+	// an operator ended the trip.
 	Reason    string
 	CreatedAt time.Time
 	// MatchingSince is when the trip last entered MATCHING.
@@ -79,7 +87,7 @@ type Trip struct {
 }
 
 func (t Trip) request() Request {
-	return Request{TripID: t.ID, RiderID: t.RiderID, Pickup: t.Pickup, Dropoff: t.Dropoff, Fare: t.Fare}
+	return Request{TripID: t.ID, RiderID: t.RiderID, Pickup: t.Pickup, Dropoff: t.Dropoff, Fare: t.Fare, Data: t.Data}
 }
 
 func (t Trip) clone() Trip {
@@ -111,13 +119,28 @@ type Change struct {
 	DriverID int64
 	Pickup   geo.Point
 	Dropoff  geo.Point
-	Fare     int64
+	// Fare is the trip's fare after the change.
+	Fare int64
+	Data string
 	// Deadline is set for [ActionOffer].
 	Deadline time.Time
-	// Reason is set for [ActionOffer] and [ActionGiveUp], if one was given.
+	// Reason is set for [ActionAbort], and for [ActionOffer] and [ActionGiveUp] if one
+	// was given.
 	Reason string
 	// At is on the store's clock, and never earlier than the change before.
 	At time.Time
+}
+
+// request returns the details that c shares with its trip's request.
+func (c Change) request() Request {
+	return Request{TripID: c.TripID, RiderID: c.RiderID, Pickup: c.Pickup, Dropoff: c.Dropoff, Fare: c.Fare, Data: c.Data}
+}
+
+func checkFare(fare int64) error {
+	if fare < 0 || fare > MaxFare {
+		return fmt.Errorf("%w: fare %d is not in 0 to %d", ErrInvalid, fare, MaxFare)
+	}
+	return nil
 }
 
 func checkID(kind string, id int64) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -19,6 +20,8 @@ type Write struct {
 	// OfferFor is how long an offer stays open.
 	OfferFor time.Duration
 	Reason   string
+	// FinalFare, if not nil, replaces the trip's fare. Only [ActionComplete] takes one.
+	FinalFare *int64
 }
 
 // Apply returns the trip and the history entry that w makes at the time now. It
@@ -42,7 +45,7 @@ func (w Write) Apply(now time.Time) (Trip, Change, error) {
 	change := Change{
 		TripID: old.ID, Version: old.Version + 1, Action: w.Action, From: old.State, To: to,
 		RiderID: old.RiderID, DriverID: cmp.Or(old.DriverID, old.Offer.DriverID),
-		Pickup: old.Pickup, Dropoff: old.Dropoff, Fare: old.Fare,
+		Pickup: old.Pickup, Dropoff: old.Dropoff, Fare: old.Fare, Data: old.Data,
 		Reason: w.Reason, At: now,
 	}
 	if now.Before(old.UpdatedAt) { // the clock went back
@@ -51,6 +54,9 @@ func (w Write) Apply(now time.Time) (Trip, Change, error) {
 	if w.Action == ActionOffer {
 		change.DriverID = w.UserID
 		change.Deadline = now.Add(w.OfferFor).Truncate(time.Microsecond)
+	}
+	if w.FinalFare != nil {
+		change.Fare = *w.FinalFare
 	}
 	trip := old.clone()
 	trip.record(change)
@@ -62,13 +68,14 @@ func (t *Trip) record(c Change) {
 	t.State = c.To
 	t.Version = c.Version
 	t.UpdatedAt = c.At
+	t.Fare = c.Fare
 	t.Offer = Offer{} // every action answers, ends or makes the offer
 	switch c.Action {
 	case ActionRequest:
 		t.ID = c.TripID
 		t.RiderID = c.RiderID
 		t.Pickup, t.Dropoff = c.Pickup, c.Dropoff
-		t.Fare = c.Fare
+		t.Data = c.Data
 		t.CreatedAt, t.MatchingSince = c.At, c.At
 	case ActionOffer:
 		t.Offer = Offer{DriverID: c.DriverID, Deadline: c.Deadline}
@@ -79,7 +86,7 @@ func (t *Trip) record(c Change) {
 	case ActionWithdraw:
 		t.DriverID = 0
 		t.MatchingSince = c.At
-	case ActionGiveUp:
+	case ActionGiveUp, ActionAbort:
 		t.Reason = c.Reason
 	}
 }
@@ -97,6 +104,18 @@ func (w Write) validate() error {
 		}
 		if w.OfferFor < time.Millisecond || w.OfferFor > MaxOfferTime {
 			return fmt.Errorf("%w: an offer lasts from 1ms to %v, not %v", ErrInvalid, MaxOfferTime, w.OfferFor)
+		}
+	case ActionAbort:
+		if strings.TrimSpace(w.Reason) == "" {
+			return fmt.Errorf("%w: an operator must give a reason", ErrInvalid)
+		}
+	}
+	if w.FinalFare != nil {
+		if w.Action != ActionComplete {
+			return fmt.Errorf("%w: %s takes no final fare", ErrInvalid, w.Action)
+		}
+		if err := checkFare(*w.FinalFare); err != nil {
+			return err
 		}
 	}
 	return checkReason(w.Reason)
@@ -117,7 +136,7 @@ func (w Write) check() error {
 // told its state.
 func (w Write) permitted() bool {
 	switch {
-	case w.Action.Role() == Dispatcher:
+	case w.Action.Role() == Dispatcher, w.Action.Role() == Operator:
 		return true
 	case w.Action.Role() == Rider:
 		return w.UserID == w.Old.RiderID

@@ -24,6 +24,7 @@ const (
 type Trips struct {
 	s      *Store
 	outbox *Outbox
+	db     session // for reads: the pool, or the caller's transaction
 }
 
 var _ tripfsm.Store = (*Trips)(nil)
@@ -37,42 +38,47 @@ func (s *Store) Trips(ctx context.Context) (*Trips, error) {
 	if err := s.migrate(ctx, "trips"); err != nil {
 		return nil, err
 	}
-	return &Trips{s, outbox}, nil
+	return &Trips{s: s, outbox: outbox, db: s.db}, nil
 }
 
 // Commit implements [tripfsm.Store].
 func (t *Trips) Commit(ctx context.Context, w tripfsm.Write) (tripfsm.Trip, error) {
 	var trip tripfsm.Trip
-	err := t.s.write(ctx, func(tx session) error {
-		if err := t.lock(ctx, tx, w.Old); err != nil {
-			return err
-		}
-		// A statement of its own, or the time could be from before the wait for the lock.
-		now, err := t.s.dialect.now(ctx, tx)
-		if err != nil {
-			return wrap("read the clock", err)
-		}
-		var change tripfsm.Change
-		trip, change, err = w.Apply(now)
-		if err != nil {
-			return err
-		}
-		event, err := change.Event()
-		if err != nil {
-			return err
-		}
-		if err := t.save(ctx, tx, trip); err != nil {
-			return err
-		}
-		if _, err := tx.exec(ctx, insertChange, changeValues(change)...); err != nil {
-			return wrap("save a trip's change", err)
-		}
-		return t.outbox.addTripEvent(ctx, tx, event)
+	err := t.s.write(ctx, func(tx session) (err error) {
+		trip, err = t.change(ctx, tx, w)
+		return err
 	})
 	if err != nil {
 		return tripfsm.Trip{}, err
 	}
 	return trip, nil
+}
+
+// change takes the steps of Commit in tx. After an error, tx must be rolled back.
+func (t *Trips) change(ctx context.Context, tx session, w tripfsm.Write) (tripfsm.Trip, error) {
+	if err := t.lock(ctx, tx, w.Old); err != nil {
+		return tripfsm.Trip{}, err
+	}
+	// A statement of its own, or the time could be from before the wait for the lock.
+	now, err := t.s.dialect.now(ctx, tx)
+	if err != nil {
+		return tripfsm.Trip{}, wrap("read the clock", err)
+	}
+	trip, change, err := w.Apply(now)
+	if err != nil {
+		return tripfsm.Trip{}, err
+	}
+	event, err := change.Event()
+	if err != nil {
+		return tripfsm.Trip{}, err
+	}
+	if err := t.save(ctx, tx, trip); err != nil {
+		return tripfsm.Trip{}, err
+	}
+	if _, err := tx.exec(ctx, insertChange, changeValues(change)...); err != nil {
+		return tripfsm.Trip{}, wrap("save a trip's change", err)
+	}
+	return trip, t.outbox.addTripEvent(ctx, tx, event)
 }
 
 // lock takes the trip's row, and fails unless it is at old's version.
@@ -119,7 +125,7 @@ func (t *Trips) Get(ctx context.Context, tripID int64) (tripfsm.Trip, error) {
 
 // History implements [tripfsm.Store].
 func (t *Trips) History(ctx context.Context, tripID int64) ([]tripfsm.Change, error) {
-	history, err := queryAll(ctx, t.s.db, scanChange, selectChanges, tripID)
+	history, err := queryAll(ctx, t.db, scanChange, selectChanges, tripID)
 	if err == nil && len(history) == 0 {
 		return nil, tripfsm.ErrNotFound
 	}
@@ -162,7 +168,7 @@ func (t *Trips) Offered(ctx context.Context, driverID int64) (tripfsm.Trip, erro
 // Busy implements [tripfsm.Store].
 func (t *Trips) Busy(ctx context.Context, driverIDs []int64) ([]bool, error) {
 	d := t.s.dialect
-	places, err := queryAll(ctx, t.s.db, sqlrows.ScanOne[int], `SELECT pos FROM `+d.intRows("$1")+` AS d
+	places, err := queryAll(ctx, t.db, sqlrows.ScanOne[int], `SELECT pos FROM `+d.intRows("$1")+` AS d
 		WHERE EXISTS (SELECT 1 FROM gathuni_trips WHERE driver_id = d.value AND `+driverActive+`)`, d.ints(driverIDs))
 	if err != nil {
 		return nil, wrap("find busy drivers", err)
@@ -179,12 +185,12 @@ func (t *Trips) Sync(ctx context.Context) error { return t.s.Sync(ctx) }
 
 // Now implements [tripfsm.Store].
 func (t *Trips) Now(ctx context.Context) (time.Time, error) {
-	now, err := t.s.dialect.now(ctx, t.s.db)
+	now, err := t.s.dialect.now(ctx, t.db)
 	return now, wrap("read the clock", err)
 }
 
 func (t *Trips) where(ctx context.Context, condition string, args ...any) ([]tripfsm.Trip, error) {
-	trips, err := queryAll(ctx, t.s.db, scanTrip, `SELECT `+tripColumns+` FROM gathuni_trips WHERE `+condition, args...)
+	trips, err := queryAll(ctx, t.db, scanTrip, selectTrips+` WHERE `+condition, args...)
 	return trips, wrap("read trips", err)
 }
 

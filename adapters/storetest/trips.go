@@ -29,6 +29,10 @@ func TripStore(t *testing.T, open func(t *testing.T, to events.Publisher) tripfs
 		{"BadArguments", tripSuite.badArguments},
 		{"EndedContext", tripSuite.endedContext},
 		{"ResendsAfterAWithdrawal", tripSuite.resendsAfterAWithdrawal},
+		{"CarriesData", tripSuite.carriesData},
+		{"SettlesOnce", tripSuite.settlesOnce},
+		{"RacingFares", tripSuite.racingFares},
+		{"AbortEndsAnyActiveTrip", tripSuite.abortEndsAnyActiveTrip},
 		{"Lookups", tripSuite.lookups},
 		{"OfferEndsAtItsDeadline", tripSuite.offerEndsAtItsDeadline},
 		{"OneDriverAcceptsTwoTrips", tripSuite.oneDriverAcceptsTwoTrips},
@@ -83,7 +87,7 @@ func (l *tripLog) of(tripID int64) []tripfsm.Change {
 
 func tripRequest(tripID, riderID int64) tripfsm.Request {
 	return tripfsm.Request{
-		TripID: tripID, RiderID: riderID, Fare: tripfsm.MaxFare,
+		TripID: tripID, RiderID: riderID, Fare: tripfsm.MaxFare, Data: ` {"খাবার": "\u0000 <b> $1"} `,
 		Pickup: geo.Point{Lat: 23.793712345678901, Lng: 90.4043}, Dropoff: geo.Point{Lat: -90, Lng: 1e-300},
 	}
 }
@@ -114,7 +118,7 @@ func (s tripSuite) history(id int64) []tripfsm.Change {
 
 func (s tripSuite) keepsWhatApplyMakes() {
 	r := tripRequest(tripBase+1, tripBase+2)
-	trip := tripfsm.Trip{ID: r.TripID, RiderID: r.RiderID, Pickup: r.Pickup, Dropoff: r.Dropoff, Fare: r.Fare}
+	trip := tripfsm.Trip{ID: r.TripID, RiderID: r.RiderID, Pickup: r.Pickup, Dropoff: r.Dropoff, Fare: r.Fare, Data: r.Data}
 	first, second, third := tripBase+5, tripBase+4, tripBase+3
 	var changes []tripfsm.Change
 	for _, w := range []tripfsm.Write{
@@ -128,7 +132,7 @@ func (s tripSuite) keepsWhatApplyMakes() {
 		{Action: tripfsm.ActionAccept, UserID: third},
 		{Action: tripfsm.ActionArrive, UserID: third},
 		{Action: tripfsm.ActionStart, UserID: third},
-		{Action: tripfsm.ActionComplete, UserID: third},
+		{Action: tripfsm.ActionComplete, UserID: third, FinalFare: new(int64(450))},
 	} {
 		w.Old = trip
 		before, err := s.store.Now(s.ctx)

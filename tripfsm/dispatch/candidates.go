@@ -8,9 +8,10 @@ import (
 	"time"
 
 	"github.com/gathuni/gathuni/geo"
+	"github.com/gathuni/gathuni/tripfsm"
 )
 
-// A candidate is a free driver who can reach the pickup.
+// A candidate is a free driver who suits the trip and can reach the pickup.
 type candidate struct {
 	geo.Hit[int64]
 	eta time.Duration
@@ -19,9 +20,9 @@ type candidate struct {
 // fillPool adds drivers within radius to the pool until it has Options.Candidates,
 // and reports whether the radius may hold more.
 //
-// Only the trip store knows who is busy, and an index's filter may not do I/O.
-// So this fetches the nearest drivers, drops the busy ones, and fetches again. Each
-// fetch is as large as all before it, which gets past n busy drivers in log n rounds.
+// It fetches the nearest drivers, drops those who are busy, unsuitable or unreachable,
+// and fetches again. Each fetch is as large as all before it, which gets past n such
+// drivers in log n rounds.
 func (a *attempt) fillPool(ctx context.Context, radius float64) (more bool, err error) {
 	for len(a.pool) < a.opts.Candidates {
 		examined := len(a.seen) - len(a.trip.Asked)
@@ -37,9 +38,13 @@ func (a *attempt) fillPool(ctx context.Context, radius float64) (more bool, err 
 		if err != nil {
 			return false, fmt.Errorf("dispatch: read who is busy: %w", err)
 		}
-		for i, eta := range a.estimate(ctx, free) {
+		suitable, err := a.onlySuitable(ctx, free)
+		if err != nil {
+			return false, err
+		}
+		for i, eta := range a.estimate(ctx, suitable) {
 			if eta >= 0 { // else there is no way
-				a.pool = append(a.pool, candidate{free[i], eta})
+				a.pool = append(a.pool, candidate{suitable[i], eta})
 			}
 		}
 		if len(hits) < k {
@@ -63,12 +68,10 @@ func (a *attempt) withoutBusy(ctx context.Context, hits []geo.Hit[int64]) ([]geo
 	if len(hits) == 0 {
 		return nil, nil
 	}
-	ids := make([]int64, len(hits))
-	for i, h := range hits {
-		ids[i] = h.ID
+	for _, h := range hits {
 		a.seen[h.ID] = true
 	}
-	busy, err := a.trips.Busy(ctx, ids)
+	busy, err := a.trips.Busy(ctx, idsOf(hits))
 	if err != nil {
 		return nil, err
 	}
@@ -79,6 +82,46 @@ func (a *attempt) withoutBusy(ctx context.Context, hits []geo.Hit[int64]) ([]geo
 		}
 	}
 	return free, nil
+}
+
+// onlySuitable returns the hits who suit the trip.
+func (a *attempt) onlySuitable(ctx context.Context, hits []geo.Hit[int64]) ([]geo.Hit[int64], error) {
+	if len(hits) == 0 || a.opts.Suits == nil {
+		return hits, nil
+	}
+	suits, err := a.askSuits(ctx, a.trip, idsOf(hits))
+	if err != nil {
+		return nil, err
+	}
+	var suitable []geo.Hit[int64]
+	for i, h := range hits {
+		if suits[i] {
+			suitable = append(suitable, h)
+		}
+	}
+	return suitable, nil
+}
+
+// askSuits calls Options.Suits, which must not be nil, and checks its answer.
+func (d *Dispatcher) askSuits(ctx context.Context, t tripfsm.Trip, driverIDs []int64) ([]bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, d.opts.CallTimeout)
+	defer cancel()
+	suits, err := d.opts.Suits(ctx, t, driverIDs)
+	if err != nil {
+		return nil, fmt.Errorf("dispatch: ask which drivers suit the trip: %w", err)
+	}
+	if len(suits) != len(driverIDs) {
+		return nil, invalidf("Suits gave %d answers for %d drivers", len(suits), len(driverIDs))
+	}
+	return suits, nil
+}
+
+func idsOf(hits []geo.Hit[int64]) []int64 {
+	ids := make([]int64, len(hits))
+	for i, h := range hits {
+		ids[i] = h.ID
+	}
+	return ids
 }
 
 // estimate returns each driver's ETA, or nothing but zeros once the source has failed.

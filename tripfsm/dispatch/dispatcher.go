@@ -19,7 +19,7 @@ type Stats struct {
 	Expired     int64 // offers that got no answer
 	NoDriver    int64 // trips given up
 	LostRaces   int64 // attempts dropped because the trip had moved on
-	Failures    int64 // scans and attempts that the trip store or the index failed
+	Failures    int64 // scans and attempts that the trip store, the index or Suits failed
 	LeaseErrors int64 // failed calls to the leases
 	ETAErrors   int64 // attempts that fell back on straight lines
 }
@@ -27,7 +27,7 @@ type Stats struct {
 // A Dispatcher matches trips with drivers. It is safe for concurrent use.
 //
 // Its actions return what those of [tripfsm.Machine] do, and are as safe to
-// resend. Arrive, Start and Complete do not concern matching: call the machine.
+// resend. For Arrive, Start, Complete and Settle, call the machine.
 type Dispatcher struct {
 	trips   *tripfsm.Machine
 	drivers geo.Store[int64]
@@ -71,9 +71,9 @@ func (d *Dispatcher) Stats() Stats {
 }
 
 // DriverFree tells [Dispatcher.Run] that a driver has come free, as by completing a
-// trip. The trip that has waited longest within reach of them is then matched
-// without waiting for the next poll. The dispatcher's own actions do this by
-// themselves. It never blocks.
+// trip. The trip that has waited longest among those in reach that they suit is then
+// matched without waiting for the next poll. The dispatcher's own actions and
+// [Dispatcher.Changed] do this by themselves. It never blocks.
 func (d *Dispatcher) DriverFree(driverID int64) { trySend(d.freedDrivers, driverID) }
 
 // Wake makes [Dispatcher.Run] poll now, which searches again for every waiting
@@ -124,8 +124,7 @@ func (d *Dispatcher) Accept(ctx context.Context, tripID, driverID int64) (tripfs
 func (d *Dispatcher) Decline(ctx context.Context, tripID, driverID int64) (tripfsm.Trip, error) {
 	t, err := d.trips.Decline(ctx, tripID, driverID)
 	if err == nil {
-		d.free(ctx, t, driverID)
-		d.announce(t)
+		d.Changed(ctx, t)
 	}
 	return t, err
 }
@@ -134,8 +133,7 @@ func (d *Dispatcher) Decline(ctx context.Context, tripID, driverID int64) (tripf
 func (d *Dispatcher) Withdraw(ctx context.Context, tripID, driverID int64) (tripfsm.Trip, error) {
 	t, err := d.trips.Withdraw(ctx, tripID, driverID)
 	if err == nil {
-		d.free(ctx, t, driverID)
-		d.announce(t)
+		d.Changed(ctx, t)
 	}
 	return t, err
 }
@@ -143,14 +141,37 @@ func (d *Dispatcher) Withdraw(ctx context.Context, tripID, driverID int64) (trip
 // Cancel ends the rider's trip and frees the driver who had it or its offer.
 func (d *Dispatcher) Cancel(ctx context.Context, tripID, riderID int64) (tripfsm.Trip, error) {
 	t, err := d.trips.Cancel(ctx, tripID, riderID)
-	if err != nil {
-		return t, err
+	if err == nil {
+		d.Changed(ctx, t)
 	}
-	if len(t.Asked) > 0 {
-		d.free(ctx, t, t.Asked[len(t.Asked)-1])
+	return t, err
+}
+
+// Abort ends any active trip for an operator, and frees the driver who had it or its offer.
+func (d *Dispatcher) Abort(ctx context.Context, tripID int64, reason string) (tripfsm.Trip, error) {
+	t, err := d.trips.Abort(ctx, tripID, reason)
+	if err == nil {
+		d.Changed(ctx, t)
+	}
+	return t, err
+}
+
+// Changed takes the result of an action that did not go through the dispatcher, such as
+// one in a transaction of yours. Call it after the commit. It releases the lease of an
+// offer that has ended, and matches the trip, or the driver whom it freed, at once.
+//
+// It is safe to call twice. Without the call, the lease runs out by itself and matching
+// waits for a poll.
+func (d *Dispatcher) Changed(ctx context.Context, t tripfsm.Trip) {
+	if len(t.Asked) > 0 && t.Offer.DriverID == 0 {
+		lastAsked := t.Asked[len(t.Asked)-1]
+		if t.State.Active() && t.DriverID == lastAsked {
+			d.releaseOffer(ctx, t, lastAsked)
+		} else {
+			d.free(ctx, t, lastAsked)
+		}
 	}
 	d.announce(t)
-	return t, nil
 }
 
 // free makes the driver of an offer or trip that has ended available to other trips.

@@ -7,15 +7,19 @@
 // [Options.Timeout] the trip ends in NO_DRIVER. The trip's Reason says why.
 // A *route.Graph is an [ETA], and [StraightLine] serves where there is no map.
 //
+// [Options.Suits] says which drivers can take which trip, so that bikes and cars can
+// share a fleet. After changing a trip in a transaction of your own, call
+// [Dispatcher.Changed].
+//
 // # Guarantees
 //
 //   - All progress is in the trip store. Any number of dispatchers with the same
 //     options can share it, and any of them resumes the work of one that crashed.
-//   - Drivers who are busy, already asked, unreachable or holding another offer
-//     do not count towards [Options.Candidates].
+//   - Drivers who are busy, unsuitable, already asked, unreachable or holding another
+//     offer do not count towards [Options.Candidates].
 //   - A driver has one offer at a time while the [Leases] work. An answer, a
-//     cancellation or an expiry frees the driver at once, on any instance. If a
-//     crash or an outage loses that release, the lease runs out a second after
+//     cancellation, an abort or an expiry frees the driver at once, on any instance.
+//     If a crash or an outage loses that release, the lease runs out a second after
 //     the offer would have.
 //   - Trips are matched independently and every call has a deadline, so a slow trip
 //     holds up no other until all [Options.Workers] are taken.
@@ -28,7 +32,7 @@
 //     Two may then reach one driver, but the trip store lets only one be accepted.
 //   - Without the ETA source, drivers are ranked by [StraightLine], and the
 //     reason says so.
-//   - Without the index, no offer is made. Trips wait for it until they time out.
+//   - Without the index or Suits, no offer is made. Trips wait until they time out.
 //   - Without the trip store, nothing changes. Run backs off and tries again.
 //
 // # Costs
@@ -37,15 +41,16 @@
 // ETA call, one lease and a few calls to the trip store. A trip with nobody to
 // ask searches every radius again at each Poll. Between polls, a change costs an
 // attempt at its own trip, and one at the trip that has waited longest near a
-// driver whom it frees. Dispatchers do not divide the
-// trips, so more of them add availability and repeat some of this work.
+// driver whom it frees. Suits is asked about that driver for each waiting trip in
+// reach, until one can use them. Dispatchers do not divide the trips, so more of them
+// add availability and repeat some of this work.
 //
 // # Limits
 //
 // Trips are matched greedily, not as a batch, and the best ETA is sought among
 // the nearest [Options.Candidates]. One attempt looks at the nearest
-// [MaxExamined] drivers. See also [MaxRadii], [MaxCandidates], [MaxWorkers] and,
-// for leases, [MaxLease], [MaxTokenBytes], [MaxTokens] and [MaxDrivers].
+// [MaxExamined] drivers, suitable or not. See also [MaxRadii], [MaxCandidates],
+// [MaxWorkers] and, for leases, [MaxLease], [MaxTokenBytes], [MaxTokens] and [MaxDrivers].
 //
 // # Reading order
 //

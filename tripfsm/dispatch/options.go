@@ -2,9 +2,12 @@ package dispatch
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 	"slices"
 	"time"
+
+	"github.com/gathuni/gathuni/tripfsm"
 )
 
 // Bounds on a [Dispatcher].
@@ -35,12 +38,18 @@ type Options struct {
 	// Candidates is how many of the nearest free drivers are compared by ETA.
 	// The default is 10.
 	Candidates int
+	// Suits reports, in the order given, whether each driver may be offered the trip:
+	// for example, whether their vehicle can carry what the trip's Data describes. It is
+	// called concurrently with up to [MaxExamined] drivers, may do I/O, and must not
+	// change its arguments. After an error no offer is made, and the next poll asks
+	// again. With nil, every driver suits every trip.
+	Suits func(ctx context.Context, trip tripfsm.Trip, driverIDs []int64) ([]bool, error)
 	// Poll is how often the trip store is read for work that no call announced:
 	// another instance's trips, and those that found nobody and may have a new
 	// driver in reach. The default is 1 s.
 	Poll time.Duration
-	// CallTimeout bounds a call to the index, the ETA source or the leases, and
-	// five times it bounds one attempt at a trip. The default is 2 s.
+	// CallTimeout bounds a call to the index, the ETA source, the leases or Suits,
+	// and five times it bounds one attempt at a trip. The default is 2 s.
 	CallTimeout time.Duration
 	// Workers is how many trips are worked on at once. A trip that waits for an
 	// answer takes none. The default is 64.

@@ -14,9 +14,9 @@ import (
 // read it, so it names nobody.
 func (a *attempt) whyChosen(ranked []candidate, radius float64) string {
 	best := ranked[0]
-	among := "the only free driver"
+	among := "the only " + a.driverNoun()
 	if len(ranked) > 1 {
-		among = fmt.Sprintf("the fastest of %d free drivers weighed", len(ranked))
+		among = fmt.Sprintf("the fastest of %d %ss weighed", len(ranked), a.driverNoun())
 	}
 	parts := []string{fmt.Sprintf("ETA %v from %s away, %s within %s",
 		best.eta.Round(time.Second), distance(best.Meters), among, distance(radius))}
@@ -44,7 +44,15 @@ func (d *Dispatcher) whyNobody(t tripfsm.Trip) string {
 	if len(t.Asked) > 0 {
 		return fmt.Sprintf("no driver took the trip; %d asked", len(t.Asked))
 	}
-	return fmt.Sprintf("no free driver was found within %s in %v", distance(d.opts.widestRadius()), d.opts.Timeout)
+	return fmt.Sprintf("no %s was found within %s in %v", d.driverNoun(), distance(d.opts.widestRadius()), d.opts.Timeout)
+}
+
+// driverNoun names the drivers who were considered.
+func (d *Dispatcher) driverNoun() string {
+	if d.opts.Suits != nil {
+		return "suitable free driver"
+	}
+	return "free driver"
 }
 
 func distance(meters float64) string {

@@ -67,8 +67,9 @@ func (r *runner) tripChanged(ctx context.Context, t tripfsm.Trip) {
 	}
 }
 
-// driverFreed starts an attempt at one waiting trip, since a driver can take only
-// one. If that trip cannot use the driver after all, the next poll finds another.
+// driverFreed starts an attempt at one waiting trip that the driver suits, since a
+// driver can take only one. If that trip cannot use the driver after all, or finding
+// it takes over a CallTimeout, the next poll finds another.
 func (r *runner) driverFreed(ctx context.Context, driverID int64) {
 	if !r.work.anyWaiting() {
 		return
@@ -79,9 +80,25 @@ func (r *runner) driverFreed(ctx context.Context, driverID int64) {
 	if err != nil {
 		return // the driver is offline, or the index is down and the next poll reports it
 	}
-	if t, ok := r.work.takeWaiting(driverID, position.Point, r.opts.widestRadius()); ok {
-		r.start(ctx, t)
+	for _, t := range r.work.waitingNear(driverID, position.Point, r.opts.widestRadius()) {
+		if call.Err() != nil {
+			return
+		}
+		if r.suits(call, *t, driverID) && r.work.takeWaiting(*t) {
+			r.start(ctx, *t)
+			return
+		}
 	}
+}
+
+// suits reports whether the driver is known to suit t. An error is left for the trip's
+// next attempt to report.
+func (r *runner) suits(ctx context.Context, t tripfsm.Trip, driverID int64) bool {
+	if r.opts.Suits == nil {
+		return true
+	}
+	suits, err := r.askSuits(ctx, t, []int64{driverID})
+	return err == nil && suits[0]
 }
 
 // start runs an attempt at t once a worker is free, unless that would repeat one.

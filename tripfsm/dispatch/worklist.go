@@ -14,13 +14,13 @@ import (
 // Its maps are keyed by trip id.
 type worklist struct {
 	mu        sync.Mutex
-	inFlight  map[int64]int64        // the newest version seen of each trip that has an attempt in flight
-	attempted map[int64]int64        // the version last attempted in this poll
-	waiting   map[int64]tripfsm.Trip // the trips whose attempt in this poll found nobody to ask
+	inFlight  map[int64]int64         // the newest version seen of each trip that has an attempt in flight
+	attempted map[int64]int64         // the version last attempted in this poll
+	waiting   map[int64]*tripfsm.Trip // the trips whose attempt in this poll found nobody to ask
 }
 
 func newWorklist() *worklist {
-	return &worklist{inFlight: map[int64]int64{}, attempted: map[int64]int64{}, waiting: map[int64]tripfsm.Trip{}}
+	return &worklist{inFlight: map[int64]int64{}, attempted: map[int64]int64{}, waiting: map[int64]*tripfsm.Trip{}}
 }
 
 // begin reports whether an attempt at t should start. If so, finish must follow.
@@ -45,7 +45,7 @@ func (w *worklist) finish(t tripfsm.Trip, waits bool) (missedChange bool) {
 	delete(w.inFlight, t.ID)
 	w.attempted[t.ID] = t.Version
 	if waits {
-		w.waiting[t.ID] = t
+		w.waiting[t.ID] = &t
 	}
 	return missedChange
 }
@@ -70,22 +70,31 @@ func (w *worklist) anyWaiting() bool {
 	return len(w.waiting) > 0
 }
 
-// takeWaiting returns the trip that has waited longest among those within radius
-// of the driver that have not asked them yet, and allows it another attempt.
-func (w *worklist) takeWaiting(driverID int64, at geo.Point, radius float64) (oldest tripfsm.Trip, found bool) {
+// waitingNear returns the waiting trips within radius of the driver that have not
+// asked them yet. The one that has waited longest comes first.
+func (w *worklist) waitingNear(driverID int64, at geo.Point, radius float64) []*tripfsm.Trip {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	var near []*tripfsm.Trip
 	for _, t := range w.waiting {
-		if found && !t.MatchingSince.Before(oldest.MatchingSince) {
-			continue
-		}
 		if geo.Distance(at, t.Pickup) <= radius && !slices.Contains(t.Asked, driverID) {
-			oldest, found = t, true
+			near = append(near, t)
 		}
 	}
-	if found {
-		delete(w.waiting, oldest.ID)
-		delete(w.attempted, oldest.ID)
+	slices.SortFunc(near, func(a, b *tripfsm.Trip) int { return a.MatchingSince.Compare(b.MatchingSince) })
+	return near
+}
+
+// takeWaiting reports whether this version of the trip is still waiting, and if so
+// allows it another attempt.
+func (w *worklist) takeWaiting(t tripfsm.Trip) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	waiting, ok := w.waiting[t.ID]
+	if !ok || waiting.Version != t.Version {
+		return false
 	}
-	return oldest, found
+	delete(w.waiting, t.ID)
+	delete(w.attempted, t.ID)
+	return true
 }

@@ -145,7 +145,7 @@ func (s *trips) settled() error {
 func (s *trips) notifiedInOrder(histories check.Histories) error {
 	notifying := []tripfsm.Action{
 		tripfsm.ActionOffer, tripfsm.ActionAccept, tripfsm.ActionArrive, tripfsm.ActionStart,
-		tripfsm.ActionComplete, tripfsm.ActionWithdraw, tripfsm.ActionCancel, tripfsm.ActionGiveUp,
+		tripfsm.ActionComplete, tripfsm.ActionWithdraw, tripfsm.ActionCancel, tripfsm.ActionGiveUp, tripfsm.ActionAbort,
 	}
 	written := s.pairs(s.store, `
 		SELECT trip_id, version FROM (SELECT DISTINCT trip_id, version, xmin::text::bigint AS tx FROM notifications) n ORDER BY tx`)

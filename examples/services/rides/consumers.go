@@ -67,6 +67,7 @@ var messages = map[tripfsm.Action]message{
 	tripfsm.ActionWithdraw: {rider: "Your driver withdrew. We are looking for another."},
 	tripfsm.ActionCancel:   {rider: "Your trip is cancelled.", driver: "The rider cancelled the trip."},
 	tripfsm.ActionGiveUp:   {rider: "No driver was found. Please try again."},
+	tripfsm.ActionAbort:    {rider: "We had to end your trip.", driver: "We had to end the trip."},
 }
 
 type notification struct {

@@ -132,7 +132,7 @@ func (s *service) getStats(w http.ResponseWriter, r *http.Request) error {
 	if err := s.app.SQL.DB().QueryRowContext(r.Context(), `
 		SELECT coalesce(max(trips) FILTER (WHERE action = 'request'), 0),
 		       coalesce(max(trips) FILTER (WHERE action = 'complete'), 0),
-		       coalesce(max(trips) FILTER (WHERE action = 'cancel'), 0),
+		       CAST(coalesce(sum(trips) FILTER (WHERE action IN ('cancel', 'abort')), 0) AS BIGINT),
 		       coalesce(max(trips) FILTER (WHERE action = 'give_up'), 0),
 		       coalesce(max(fares) FILTER (WHERE action = 'complete'), 0)
 		FROM trip_totals`).

@@ -153,7 +153,9 @@ func testTrips(t *testing.T, store *sqlstore.Store, facts sqlFacts) {
 	assert.ErrorIs(t, err, tripfsm.ErrRiderBusy)
 
 	// A live trip goes on, and its new event follows those that the release left waiting.
-	must(trips.Complete(ctx, 5, 25))(t)
+	before := must(trips.History(ctx, 5))(t)
+	assert.EqualValues(t, 12345, must(trips.Settle(ctx, 5, 25, 12345))(t).Fare)
+	assert.Equal(t, before, must(trips.History(ctx, 5))(t)[:len(before)], "a final fare leaves the history alone")
 	want := map[int64][]tripfsm.Change{}
 	for _, trip := range facts.Trips {
 		want[trip.ID] = must(trips.History(ctx, trip.ID))(t)

@@ -72,7 +72,7 @@ func tripModel(t table, c tripCall) (table, tripAnswer) {
 		r.state = tripfsm.Completed
 	case tripfsm.ActionWithdraw:
 		r.state, r.driver = tripfsm.Matching, 0
-	case tripfsm.ActionCancel:
+	case tripfsm.ActionCancel, tripfsm.ActionAbort:
 		r.state = tripfsm.Cancelled
 	}
 	t[c.trip] = r

@@ -69,6 +69,8 @@ func (r *round) choose(rng *rand.Rand, rider int64, seen tripfsm.Trip) tripfsm.W
 	case seen.State == tripfsm.None:
 		id := r.base + min(r.made.Add(1), maxTrips)
 		w.Old, w.Action, w.UserID = tripfsm.Trip{ID: id, RiderID: rider, Fare: 100 + id}, tripfsm.ActionRequest, rider
+	case rng.IntN(16) == 0:
+		w.Action, w.UserID, w.Reason = tripfsm.ActionAbort, 0, "stuck"
 	case seen.Offer.DriverID != 0 && rare:
 		w.Action, w.UserID = tripfsm.ActionDecline, seen.Offer.DriverID
 	case seen.Offer.DriverID != 0:
