@@ -23,7 +23,7 @@ const (
 var (
 	// ErrInvalid is wrapped by every error of this package.
 	ErrInvalid = errors.New("base62: invalid input")
-	// ErrOverflow reports a number too large for 64 bits or for the width asked for.
+	// ErrOverflow reports a number too large for its type or for the width asked for.
 	ErrOverflow = fmt.Errorf("%w: overflow", ErrInvalid)
 )
 

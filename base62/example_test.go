@@ -28,3 +28,12 @@ func ExampleEncodeBytes() {
 	// 007
 	// [0 0 7] <nil>
 }
+
+func ExampleEncode128() {
+	// The UUID f81d4fae-7dec-11d0-a765-00a0c91e6bf6. A uuid.UUID needs no conversion.
+	id := [16]byte{0xf8, 0x1d, 0x4f, 0xae, 0x7d, 0xec, 0x11, 0xd0, 0xa7, 0x65, 0x00, 0xa0, 0xc9, 0x1e, 0x6b, 0xf6}
+	code := base62.Encode128(id)
+	back, err := base62.Decode128(code)
+	fmt.Println(code, back == id, err)
+	// Output: 7ybuwGzr1MksQgYJ9TvvIW true <nil>
+}
