@@ -9,9 +9,9 @@ import (
 var (
 	// ErrInvalid reports a bad setting or argument.
 	ErrInvalid = errors.New("kgs: invalid argument")
-	// ErrConflict reports a range store that was first used with another method,
-	// secret or width. Going on would make codes that collide with the old ones.
-	ErrConflict = errors.New("kgs: the store was first used with another method, secret or width")
+	// ErrConflict reports a store that was first used with another method, secret, width,
+	// alphabet or epoch. Going on would make keys or ids that collide with the old ones.
+	ErrConflict = errors.New("kgs: the store was first used with other settings")
 	// ErrExhausted reports that no unused key or id is left, or none could be found.
 	ErrExhausted = errors.New("kgs: out of keys")
 	// ErrFull reports that every node number is leased.

@@ -31,6 +31,11 @@ type Options struct {
 	// BundleSize is how many keys are fetched at a time; the default is
 	// [DefaultBundleSize]. A restart wastes up to one and a half bundles.
 	BundleSize int
+	// Reject reports whether a key must be skipped, for example because it spells a
+	// rude word. It only removes keys, so it may differ between processes and runs. It
+	// must be safe for concurrent use. After [MaxRejected] keys in a row, the call that
+	// needs one fails with [ErrExhausted]. Nil rejects nothing.
+	Reject func(key string) bool
 	// Timeout bounds one fetch. The default is 10 seconds.
 	Timeout time.Duration
 	// Logger is told of failed fetches. Nil logs nothing.
@@ -41,6 +46,7 @@ type Options struct {
 type Stats struct {
 	Issued   int64 // keys given out
 	Ready    int64 // keys in memory
+	Rejected int64 // keys skipped because of Options.Reject
 	Bundles  int64 // fetches that succeeded
 	Failures int64 // fetches that failed
 }
@@ -50,6 +56,7 @@ type Stats struct {
 type Generator struct {
 	source  Source
 	size    int
+	reject  func(key string) bool
 	timeout time.Duration
 	logger  *slog.Logger
 
@@ -79,6 +86,7 @@ func New(source Source, opts *Options) (*Generator, error) {
 	g := &Generator{
 		source:  source,
 		size:    cmp.Or(opts.BundleSize, DefaultBundleSize),
+		reject:  opts.Reject,
 		timeout: cmp.Or(opts.Timeout, defaultTimeout),
 		logger:  cmp.Or(opts.Logger, discard),
 	}
@@ -144,16 +152,14 @@ func (g *Generator) prefetch(ctx context.Context) {
 }
 
 func (g *Generator) fetchSpare(ctx context.Context) error {
-	keys, err := g.source.Bundle(ctx, g.size)
-	if err == nil && len(keys) == 0 {
-		err = ErrExhausted
-	}
+	keys, rejected, err := g.fetchAccepted(ctx)
 	if err != nil {
 		g.logger.WarnContext(ctx, "kgs: cannot fetch a bundle", "error", err)
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.calls.Forget(storeCall) // whoever takes mu next must not join this finished call
+	g.stats.Rejected += int64(rejected)
 	if err != nil {
 		g.stats.Failures++
 		return fmt.Errorf("kgs: fetch a bundle: %w", err)

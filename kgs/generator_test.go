@@ -171,7 +171,7 @@ func TestBadArguments(t *testing.T) {
 		errOf(kgs.NewRanges(ranges, nil, nil)),
 		errOf(kgs.NewRanges(ranges, secret, &kgs.RangesOptions{Sequential: true})),
 		errOf(kgs.NewPermutation(secret, 4)),
-		errOf(kgs.NewPermutation(secret, 11)),
+		errOf(kgs.NewPermutation(secret, 12)),
 		errOf(kgs.NewPool(kgs.NewMemoryPoolStore(), &kgs.PoolOptions{Target: -1})),
 		errOf(kgs.NewHasher(&kgs.HasherOptions{Width: 11})),
 		errOf(kgs.NewSnowflake(nil, nil)),

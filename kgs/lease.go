@@ -57,7 +57,7 @@ func (s *Snowflake) Run(ctx context.Context) error {
 func (s *Snowflake) Release(ctx context.Context) error {
 	s.mu.Lock()
 	owner := s.owner
-	unused := fromMilli(s.milli + 1)
+	unused := s.epoch.fromMilli(s.milli + 1)
 	// Under a new name, no late request or reply can touch the next lease.
 	s.owner = rand.Text()
 	s.lease = noLease
@@ -93,22 +93,25 @@ func (s *Snowflake) renew(ctx context.Context) result {
 
 // requestLease asks the store for a lease that reaches past floor, and checks the reply.
 func (s *Snowflake) requestLease(ctx context.Context, owner string, floor int64) (heldLease, error) {
+	if err := s.store.RecordEpoch(ctx, s.epoch.start()); err != nil {
+		return noLease, err
+	}
 	sent := time.Now()
-	reply, err := s.store.Lease(ctx, owner, fromMilli(floor), s.term)
+	reply, err := s.store.Lease(ctx, owner, s.epoch.fromMilli(floor), s.term)
 	if err != nil {
 		return noLease, err
 	}
 	received := time.Now()
 	lease := heldLease{
 		node:       reply.Node,
-		from:       toMilli(reply.From),
-		until:      toMilli(reply.Until),
+		from:       s.epoch.toMilli(reply.From),
+		until:      s.epoch.toMilli(reply.Until),
 		received:   received,
-		storeTime:  estimateStoreTime(reply.Now, sent, received),
+		storeTime:  s.estimateStoreTime(reply.Now, sent, received),
 		renewAfter: s.term / 2,
 	}
 
-	first := max(floor, toMilli(reply.Now), lease.from)
+	first := max(floor, s.epoch.toMilli(reply.Now), lease.from)
 	switch {
 	case first > maxMilli:
 		return noLease, fmt.Errorf("%w: ids cannot hold the time %v", ErrExhausted, reply.Now)
@@ -123,8 +126,8 @@ func (s *Snowflake) requestLease(ctx context.Context, owner string, floor int64)
 // estimateStoreTime returns the store's time when its reply was received, since the
 // epoch of ids. That lies between the time that it reported, which may be cut to a whole
 // millisecond, and one round trip later. Within those bounds the local clock decides.
-func estimateStoreTime(reported, sent, received time.Time) time.Duration {
-	epoch := fromMilli(0)
+func (s *Snowflake) estimateStoreTime(reported, sent, received time.Time) time.Duration {
+	epoch := s.epoch.start()
 	earliest := reported.Sub(epoch)
 	latest := earliest + received.Sub(sent) + time.Millisecond - time.Nanosecond
 	local := received.Sub(epoch)

@@ -22,6 +22,12 @@ type NodeLease struct {
 // whole milliseconds, and never forgets Until. A node is free once Until is no
 // later than the store's clock; one never used has Until at the Unix epoch.
 type NodeStore interface {
+	// RecordEpoch records the epoch of the store's ids, in whole milliseconds, if there
+	// is none yet. The step is atomic and durable. With the same epoch it does nothing,
+	// and with another it changes nothing and returns [ErrConflict]. A [Snowflake] calls
+	// it before each Lease, so a record that a failover lost is written again.
+	RecordEpoch(ctx context.Context, epoch time.Time) error
+
 	// Lease renews the node that is recorded as owner's, even if it has run out.
 	// Failing that it gives owner the lowest free node, with From set to that
 	// node's old Until. Either way it moves Until forward, never back, to term
@@ -44,6 +50,7 @@ type NodeStore interface {
 // a restart, after which only the clock keeps new ids from repeating old ones.
 type MemoryNodeStore struct {
 	mu    sync.Mutex
+	epoch *time.Time // nil until recorded
 	nodes [MaxNodes]nodeRecord
 }
 
@@ -54,6 +61,21 @@ type nodeRecord struct {
 
 // NewMemoryNodeStore returns a store with every node free.
 func NewMemoryNodeStore() *MemoryNodeStore { return &MemoryNodeStore{} }
+
+// RecordEpoch implements [NodeStore].
+func (s *MemoryNodeStore) RecordEpoch(ctx context.Context, epoch time.Time) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	epoch = epoch.Truncate(time.Millisecond).UTC()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.epoch != nil && !s.epoch.Equal(epoch) {
+		return fmt.Errorf("%w: it has the epoch %v, not %v", ErrConflict, *s.epoch, epoch)
+	}
+	s.epoch = &epoch
+	return nil
+}
 
 // Lease implements [NodeStore].
 func (s *MemoryNodeStore) Lease(

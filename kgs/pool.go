@@ -27,6 +27,9 @@ const (
 type PoolOptions struct {
 	// Width is the length of a key. The default is [DefaultWidth].
 	Width int
+	// Alphabet holds the characters of a key. The default is [Base62]. It cannot change
+	// once a store is in use: with any other, calls fail with [ErrConflict].
+	Alphabet Alphabet
 	// Target is the number of free keys that a top-up reaches. The default is 100,000.
 	Target int
 	// Interval is the time between the top-ups of [Pool.Run]. The default is 10 seconds.
@@ -45,11 +48,12 @@ type PoolStats struct {
 // Pool is the [Source] of random keys that are made in advance and kept in a store.
 type Pool struct {
 	store    PoolStore
-	width    int
+	format   *format
 	target   int
 	interval time.Duration
 	logger   *slog.Logger
 
+	alphabetRecorded         atomic.Bool
 	added, claimed, failures atomic.Int64
 }
 
@@ -60,15 +64,18 @@ func NewPool(store PoolStore, opts *PoolOptions) (*Pool, error) {
 	if store == nil {
 		return nil, fmt.Errorf("%w: nil pool store", ErrInvalid)
 	}
+	format, err := newFormat(opts.Alphabet, opts.Width)
+	if err != nil {
+		return nil, err
+	}
 	p := &Pool{
 		store:    store,
-		width:    cmp.Or(opts.Width, DefaultWidth),
+		format:   format,
 		target:   cmp.Or(opts.Target, 100_000),
 		interval: cmp.Or(opts.Interval, 10*time.Second),
 		logger:   cmp.Or(opts.Logger, discard),
 	}
 	if err := errors.Join(
-		checkRange("width", p.width, MinWidth, MaxWidth),
 		checkRange("target", p.target, 1, MaxPoolTarget),
 		checkRange("interval", p.interval, time.Millisecond, MaxPoolInterval),
 	); err != nil {
@@ -80,6 +87,9 @@ func NewPool(store PoolStore, opts *PoolOptions) (*Pool, error) {
 // Bundle implements [Source].
 func (p *Pool) Bundle(ctx context.Context, n int) ([]string, error) {
 	if err := checkRange("bundle size", n, 1, MaxBundleSize); err != nil {
+		return nil, err
+	}
+	if err := p.recordAlphabet(ctx); err != nil {
 		return nil, err
 	}
 	for range MaxAttempts {
@@ -101,14 +111,21 @@ func (p *Pool) Bundle(ctx context.Context, n int) ([]string, error) {
 // TopUp adds keys until the target is free. Processes that top up at the same
 // moment overshoot it, which does no harm.
 func (p *Pool) TopUp(ctx context.Context) error {
-	free, err := p.store.Free(ctx)
-	if err == nil {
-		err = p.add(ctx, p.target-free)
-	}
-	if err != nil {
+	if err := p.topUp(ctx); err != nil {
 		return fmt.Errorf("kgs: top up the pool: %w", err)
 	}
 	return nil
+}
+
+func (p *Pool) topUp(ctx context.Context) error {
+	if err := p.recordAlphabet(ctx); err != nil {
+		return err
+	}
+	free, err := p.store.Free(ctx)
+	if err != nil {
+		return err
+	}
+	return p.add(ctx, p.target-free)
 }
 
 // Run tops the pool up now and after each interval. It outlasts store errors,
@@ -130,11 +147,24 @@ func (p *Pool) Stats() PoolStats {
 	return PoolStats{Added: p.added.Load(), Claimed: p.claimed.Load(), Failures: p.failures.Load()}
 }
 
+// recordAlphabet makes sure, before the pool first uses the store, that the keys there
+// are in its alphabet.
+func (p *Pool) recordAlphabet(ctx context.Context) error {
+	if p.alphabetRecorded.Load() {
+		return nil
+	}
+	if err := p.store.RecordAlphabet(ctx, p.format.alphabet); err != nil {
+		return err
+	}
+	p.alphabetRecorded.Store(true)
+	return nil
+}
+
 // add stores n new keys, drawing again for those that the store already knows.
 func (p *Pool) add(ctx context.Context, n int) error {
 	misses := 0 // batches in a row that had no new key
 	for n > 0 {
-		added, err := p.store.Add(ctx, randomKeys(min(n, addBatch), p.width))
+		added, err := p.store.Add(ctx, randomKeys(min(n, addBatch), p.format))
 		if err != nil {
 			return err
 		}
@@ -146,7 +176,7 @@ func (p *Pool) add(ctx context.Context, n int) error {
 		}
 		misses++
 		if misses == MaxAttempts {
-			return fmt.Errorf("%w: random keys of %d characters are all known", ErrExhausted, p.width)
+			return fmt.Errorf("%w: random keys of %d characters are all known", ErrExhausted, p.format.width)
 		}
 	}
 	return nil
@@ -154,14 +184,13 @@ func (p *Pool) add(ctx context.Context, n int) error {
 
 // randomKeys draws from a cryptographic generator. A random byte modulo 62 would
 // favour eight symbols; Uint64N rejects and redraws, so all keys are as likely.
-func randomKeys(n, width int) []string {
+func randomKeys(n int, format *format) []string {
 	var seed [32]byte
 	_, _ = cryptorand.Read(seed[:]) // never fails
 	random := rand.New(rand.NewChaCha8(seed))
-	size := codeCount(width)
 	numbers := make([]uint64, n)
 	for i := range numbers {
-		numbers[i] = random.Uint64N(size)
+		numbers[i] = random.Uint64N(format.count)
 	}
-	return encodeAll(numbers, width)
+	return format.encodeAll(numbers)
 }

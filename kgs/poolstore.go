@@ -2,6 +2,7 @@ package kgs
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -9,6 +10,11 @@ import (
 
 // PoolStore remembers every key of a [Pool], each either free or used.
 type PoolStore interface {
+	// RecordAlphabet records the alphabet of the store's keys if there is none yet, in
+	// one atomic, durable step. With the same alphabet it does nothing, and with another
+	// it changes nothing and returns [ErrConflict]. An empty one is [ErrInvalid].
+	RecordAlphabet(ctx context.Context, alphabet Alphabet) error
+
 	// Add stores as free the keys that it has never held, and returns how many
 	// those were. Keys are case-sensitive and may repeat within a call. A used
 	// key stays used, so running Add twice is harmless. It does not keep the slice.
@@ -28,14 +34,32 @@ type PoolStore interface {
 // MemoryPoolStore is a [PoolStore] for keys that do not outlive the process. It
 // grows with every key that it has held.
 type MemoryPoolStore struct {
-	mu    sync.Mutex
-	known map[string]struct{}
-	free  []string
+	mu       sync.Mutex
+	alphabet Alphabet // empty until recorded
+	known    map[string]struct{}
+	free     []string
 }
 
 // NewMemoryPoolStore returns an empty store.
 func NewMemoryPoolStore() *MemoryPoolStore {
 	return &MemoryPoolStore{known: make(map[string]struct{})}
+}
+
+// RecordAlphabet implements [PoolStore].
+func (s *MemoryPoolStore) RecordAlphabet(ctx context.Context, alphabet Alphabet) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if alphabet == "" {
+		return fmt.Errorf("%w: empty alphabet", ErrInvalid)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.alphabet != "" && s.alphabet != alphabet {
+		return fmt.Errorf("%w: it has the alphabet %q, not %q", ErrConflict, s.alphabet, alphabet)
+	}
+	s.alphabet = alphabet
+	return nil
 }
 
 // Add implements [PoolStore].

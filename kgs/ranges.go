@@ -3,22 +3,17 @@ package kgs
 import (
 	"cmp"
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
 	"fmt"
-	"slices"
-	"strconv"
-	"strings"
-
-	"github.com/gathuni/gathuni/base62"
 )
 
-// RangesOptions configures [NewRanges]. Neither field can change once a store is in use.
+// RangesOptions configures [NewRanges]. No field can change once a store is in use.
 type RangesOptions struct {
 	// Width is the length of a code. The default is [DefaultWidth].
 	Width int
-	// Sequential counts plainly from 62^(Width-1), which is "1000000" by default.
-	// Anyone can then list every code. The secret must be empty.
+	// Alphabet holds the characters of a code. The default is [Base62].
+	Alphabet Alphabet
+	// Sequential counts plainly from the first number of Width digits, which is "1000000"
+	// by default. Anyone can then list every code. The secret must be empty.
 	Sequential bool
 }
 
@@ -27,8 +22,8 @@ type Ranges struct {
 	store       RangeStore
 	permutation *Permutation // nil when sequential
 	fingerprint string
-	width       int
-	start, end  uint64 // the counter's 0 stands for start; numbers stay below end
+	format      *format
+	start       uint64 // the number that the counter's 0 stands for
 }
 
 // NewRanges returns a source of codes that cannot be predicted without secret,
@@ -39,44 +34,25 @@ func NewRanges(store RangeStore, secret []byte, opts *RangesOptions) (*Ranges, e
 	if store == nil {
 		return nil, fmt.Errorf("%w: nil range store", ErrInvalid)
 	}
-	width := cmp.Or(opts.Width, DefaultWidth)
-	if err := checkRange("width", width, MinWidth, MaxWidth); err != nil {
+	format, err := newFormat(opts.Alphabet, opts.Width)
+	if err != nil {
 		return nil, err
 	}
-	r := &Ranges{store: store, width: width, end: codeCount(width)}
+	r := &Ranges{store: store, format: format}
 	if opts.Sequential {
 		if len(secret) > 0 {
 			return nil, fmt.Errorf("%w: sequential codes take no secret", ErrInvalid)
 		}
-		r.start = codeCount(width - 1)
-		r.fingerprint = fmt.Sprintf("v1:sequential:%d", width)
+		r.start = format.count / format.radix()
+		r.fingerprint = sequentialFingerprint(format)
 		return r, nil
 	}
-	permutation, err := NewPermutation(secret, width)
+	r.permutation, err = format.alphabet.NewPermutation(secret, format.width)
 	if err != nil {
 		return nil, err
 	}
-	r.permutation = permutation
-	// The fingerprint identifies the secret without revealing it. The length is signed too,
-	// as HMAC pads a short key with zeros and AES does not.
-	mac := hmac.New(sha256.New, secret)
-	fmt.Fprintf(mac, "kgs fingerprint %d", len(secret))
-	r.fingerprint = fmt.Sprintf("v1:ff1:%d:%x", width, mac.Sum(nil)[:16])
+	r.fingerprint = permutedFingerprint(format, secret)
 	return r, nil
-}
-
-// Capacity returns how many codes have the width that a fingerprint from [Ranges]
-// records, or [DefaultWidth] for any other text. A [RangeStore] that must skip numbers
-// learns from it how many it can spare.
-func Capacity(fingerprint string) int64 {
-	fields := strings.Split(fingerprint, ":") // version, method, width and perhaps more
-	if len(fields) >= 3 {
-		width, err := strconv.Atoi(fields[2])
-		if err == nil && width >= MinWidth && width <= MaxWidth {
-			return int64(codeCount(width))
-		}
-	}
-	return int64(codeCount(DefaultWidth))
 }
 
 // Bundle implements [Source]. Only the last bundle of all is short.
@@ -92,34 +68,15 @@ func (r *Ranges) Bundle(ctx context.Context, n int) ([]string, error) {
 		return nil, fmt.Errorf("%w: a range starts at %d", ErrCorrupt, offset)
 	}
 	first := r.start + uint64(offset)
-	if first >= r.end {
-		return nil, fmt.Errorf("%w: every code of %d characters is spent", ErrExhausted, r.width)
+	if first >= r.format.count {
+		return nil, fmt.Errorf("%w: every code of %d characters is spent", ErrExhausted, r.format.width)
 	}
-	numbers := make([]uint64, min(uint64(n), r.end-first))
+	numbers := make([]uint64, min(uint64(n), r.format.count-first))
 	for i := range numbers {
 		numbers[i] = first + uint64(i)
 	}
 	if r.permutation != nil {
 		r.permutation.cipher.EncryptAll(numbers)
 	}
-	return encodeAll(numbers, r.width), nil
-}
-
-// encodeAll writes numbers below 62^width as codes. A few codes share each string,
-// which saves allocations without letting one kept code hold a whole bundle in memory.
-func encodeAll(numbers []uint64, width int) []string {
-	const codesPerString = 16
-	codes := make([]string, 0, len(numbers))
-	var buf [codesPerString * MaxWidth]byte
-	for group := range slices.Chunk(numbers, codesPerString) {
-		digits := buf[:0]
-		for _, n := range group {
-			digits, _ = base62.AppendFixed(digits, n, width) // n fits
-		}
-		text := string(digits)
-		for i := range group {
-			codes = append(codes, text[i*width:(i+1)*width])
-		}
-	}
-	return codes
+	return r.format.encodeAll(numbers), nil
 }

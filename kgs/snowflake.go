@@ -27,6 +27,11 @@ const burstLead = 10
 
 // SnowflakeOptions configures [NewSnowflake].
 type SnowflakeOptions struct {
+	// Epoch is the time from which ids count milliseconds, for 69 years. The default is
+	// the start of 2020 in UTC. It must be in the past, and not before 1970. The store
+	// records it, and a Snowflake with any other gets [ErrConflict]. With an epoch of your
+	// own, read ids with [Snowflake.IDTime] and [Snowflake.MinID].
+	Epoch time.Time
 	// Term is the length of a lease; the default is [DefaultTerm]. It is renewed
 	// half way, so ids keep coming through a store outage of half a term. A
 	// process that crashes holds its node number for up to a whole one.
@@ -52,6 +57,7 @@ type SnowflakeStats struct {
 // harm. If the store's clock goes back, ids hold their time until it catches up.
 type Snowflake struct {
 	store   NodeStore
+	epoch   epoch
 	term    time.Duration
 	timeout time.Duration
 	logger  *slog.Logger
@@ -71,8 +77,13 @@ func NewSnowflake(store NodeStore, opts *SnowflakeOptions) (*Snowflake, error) {
 	if store == nil {
 		return nil, fmt.Errorf("%w: nil node store", ErrInvalid)
 	}
+	epoch, err := newEpoch(opts.Epoch)
+	if err != nil {
+		return nil, err
+	}
 	s := &Snowflake{
 		store:   store,
+		epoch:   epoch,
 		term:    cmp.Or(opts.Term, DefaultTerm),
 		timeout: cmp.Or(opts.Timeout, defaultTimeout),
 		logger:  cmp.Or(opts.Logger, discard),

@@ -22,6 +22,28 @@ func (s *Store) KeyPool(ctx context.Context, name string) (*KeyPool, error) {
 	return &KeyPool{n}, nil
 }
 
+// RecordAlphabet implements [kgs.PoolStore].
+func (p *KeyPool) RecordAlphabet(ctx context.Context, alphabet kgs.Alphabet) error {
+	if err := checkShortText(kgs.ErrInvalid, "alphabet", string(alphabet)); err != nil {
+		return err
+	}
+	return p.s.issue(ctx, func(tx session, _ int64) error {
+		// The update changes nothing. It makes the statement return a row that was there already.
+		var recorded string
+		err := tx.queryRow(ctx, `
+			INSERT INTO gathuni_pools AS p (name, alphabet) VALUES ($1, $2)
+			ON CONFLICT (name) DO UPDATE SET alphabet = p.alphabet RETURNING alphabet`,
+			p.name, string(alphabet)).Scan(&recorded)
+		if err != nil {
+			return wrap("record the alphabet", err)
+		}
+		if recorded != string(alphabet) {
+			return fmt.Errorf("%w: %q has the alphabet %q, not %q", kgs.ErrConflict, p.name, recorded, alphabet)
+		}
+		return nil
+	})
+}
+
 // Free keys are claimed in the order of the column turn, and used keys have none. A
 // turn is a random number from t-1 up to t, where t is the timeline on which the key
 // was added. Only keys of the current timeline count as free, since a lost commit may

@@ -2,6 +2,7 @@ package sqlstore_test
 
 import (
 	"context"
+	"io/fs"
 	"net/url"
 	"slices"
 	"strings"
@@ -85,6 +86,22 @@ func TestRestartWithAnotherSecretOrWidthIsRefused(t *testing.T) {
 		require.ErrorIs(t, run("links", "a", 8), kgs.ErrConflict)
 		require.NoError(t, run("links", "a", 7))
 		require.NoError(t, run("Links", "b", 8))
+	})
+}
+
+func TestMigrationFindsEveryPoolInUse(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		ctx, s := t.Context(), b.open(t)
+		firstStep := sure(fs.ReadFile(sqlstore.Migrations(), string(b.dialect)+"/pool/0001_pool.sql"))
+		sure(s.DB().ExecContext(ctx, string(firstStep)))
+		sure(s.DB().ExecContext(ctx,
+			`INSERT INTO gathuni_pool_keys (name, key) VALUES ('a', '1'), ('a', '2'), ('B', '1'), ('c', '1')`))
+		for _, name := range []string{"a", "B", "c"} {
+			pool := sure(s.KeyPool(ctx, name))
+			require.ErrorIs(t, pool.RecordAlphabet(ctx, kgs.Readable), kgs.ErrConflict, name)
+			require.NoError(t, pool.RecordAlphabet(ctx, kgs.Base62))
+		}
+		require.NoError(t, sure(s.KeyPool(ctx, "b")).RecordAlphabet(ctx, kgs.Readable))
 	})
 }
 

@@ -22,6 +22,31 @@ func (s *Store) Nodes(ctx context.Context) (*Nodes, error) {
 	return &Nodes{s}, nil
 }
 
+// RecordEpoch implements [kgs.NodeStore]. Once there is an epoch, it only reads.
+func (n *Nodes) RecordEpoch(ctx context.Context, epoch time.Time) error {
+	var recorded sql.NullInt64
+	err := n.s.db.queryRow(ctx, `SELECT epoch_ms FROM gathuni_nodes WHERE node = 0`).Scan(&recorded)
+	if err != nil {
+		return wrap("read the epoch", err)
+	}
+	if !recorded.Valid {
+		err := n.s.issue(ctx, func(tx session, _ int64) error {
+			// Another process may have recorded its epoch since the read.
+			err := tx.queryRow(ctx, `UPDATE gathuni_nodes SET epoch_ms = COALESCE(epoch_ms, $1) WHERE node = 0
+				RETURNING epoch_ms`, epoch.UnixMilli()).Scan(&recorded)
+			return wrap("record the epoch", err)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if recorded.Int64 != epoch.UnixMilli() {
+		return fmt.Errorf("%w: it has the epoch %v, not %v",
+			kgs.ErrConflict, time.UnixMilli(recorded.Int64).UTC(), epoch.UTC())
+	}
+	return nil
+}
+
 // Lease implements [kgs.NodeStore].
 func (n *Nodes) Lease(ctx context.Context, owner string, floor time.Time, term time.Duration) (kgs.NodeLease, error) {
 	if term < time.Millisecond {

@@ -64,6 +64,29 @@ func NodeStore(t *testing.T, open func(t *testing.T) kgs.NodeStore) {
 		eightWorkers(t, func(int) error { return call(s.Lease(ctx, "b", never, time.Hour)).err })
 		require.Equal(t, 1, call(s.Lease(ctx, "c", never, time.Hour)).ok(t).Node)
 	})
+	t.Run("IDsKeepToOneEpoch", func(t *testing.T) {
+		s, ctx := open(t), t.Context()
+		epoch := time.Date(2015, 1, 1, 0, 0, 0, 0, time.UTC)
+		require.ErrorIs(t, s.RecordEpoch(endedContext(t), time.Now()), context.Canceled)
+		next := func(epoch time.Time) outcome[int64] {
+			return call(call(kgs.NewSnowflake(s, &kgs.SnowflakeOptions{Epoch: epoch})).ok(t).Next(ctx))
+		}
+		first := next(epoch).ok(t)
+		require.WithinDuration(t, time.Now(), epoch.Add(time.Duration(first>>22)*time.Millisecond), time.Hour)
+		next(time.Time{}).fails(t, kgs.ErrConflict)
+		next(epoch.Add(time.Millisecond)).fails(t, kgs.ErrConflict)
+		require.NoError(t, s.RecordEpoch(ctx, epoch.Add(time.Microsecond).In(time.FixedZone("Dhaka", 6*60*60))))
+		require.Equal(t, 1, kgs.IDNode(next(epoch).ok(t)), "those that were refused took no node")
+	})
+	t.Run("TheUnixEpochIsRecordedToo", func(t *testing.T) {
+		s, ctx := open(t), t.Context()
+		require.NoError(t, s.RecordEpoch(ctx, time.UnixMilli(0)))
+		require.ErrorIs(t, s.RecordEpoch(ctx, time.UnixMilli(1)), kgs.ErrConflict)
+	})
+	t.Run("OneEpochWinsTheFirstCall", func(t *testing.T) {
+		s := open(t)
+		requireOneWinner(t, func(worker int) error { return s.RecordEpoch(t.Context(), time.Unix(int64(worker), 0)) })
+	})
 	t.Run("RacersFillEveryNodeOnce", func(t *testing.T) {
 		s, ctx, nodes := open(t), t.Context(), make([]int, kgs.MaxNodes)
 		eightWorkers(t, func(w int) error {

@@ -39,6 +39,23 @@ func PoolStore(t *testing.T, open func(t *testing.T) kgs.PoolStore) {
 		call(s.Free(endedContext(t))).fails(t, context.Canceled)
 		call(s.Free(ctx)).is(t, 2)
 	})
+	t.Run("KeysKeepToOneAlphabet", func(t *testing.T) {
+		s, ctx := open(t), t.Context()
+		require.ErrorIs(t, s.RecordAlphabet(ctx, ""), kgs.ErrInvalid)
+		require.ErrorIs(t, s.RecordAlphabet(endedContext(t), kgs.Base62), context.Canceled)
+		pool := func(alphabet kgs.Alphabet) *kgs.Pool {
+			return call(kgs.NewPool(s, &kgs.PoolOptions{Alphabet: alphabet, Target: 10})).ok(t)
+		}
+		const awkward kgs.Alphabet = `ABC'"\%_$?:`
+		require.NoError(t, pool(awkward).TopUp(ctx))
+		call(pool(kgs.Base62).Bundle(ctx, 1)).fails(t, kgs.ErrConflict)
+		require.ErrorIs(t, pool("abc"+awkward[3:]).TopUp(ctx), kgs.ErrConflict)
+		require.Len(t, call(pool(awkward).Bundle(ctx, 20)).ok(t), 10)
+	})
+	t.Run("OneAlphabetWinsTheFirstCall", func(t *testing.T) {
+		s := open(t)
+		requireOneWinner(t, func(worker int) error { return s.RecordAlphabet(t.Context(), kgs.Base62[worker:]) })
+	})
 	t.Run("RacersAddAndClaimEachKeyOnce", func(t *testing.T) {
 		s, keys := open(t), make([]string, 800)
 		for i := range keys {

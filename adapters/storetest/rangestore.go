@@ -35,6 +35,17 @@ func RangeStore(t *testing.T, open func(t *testing.T) kgs.RangeStore) {
 		call(s.Reserve(ctx, strings.ToUpper(longest), 5)).fails(t, kgs.ErrConflict)
 		call(s.Reserve(ctx, longest, 5)).is(t, 5)
 	})
+	t.Run("CodesKeepToOneAlphabet", func(t *testing.T) {
+		s := open(t)
+		bundle := func(alphabet kgs.Alphabet) outcome[[]string] {
+			ranges := call(kgs.NewRanges(s, make([]byte, 32), &kgs.RangesOptions{Alphabet: alphabet})).ok(t)
+			return call(ranges.Bundle(t.Context(), 1))
+		}
+		first := bundle(kgs.Readable).ok(t)
+		bundle(kgs.Base62).fails(t, kgs.ErrConflict)
+		bundle(kgs.Readable[1:]+kgs.Readable[:1]).fails(t, kgs.ErrConflict)
+		require.NotEqual(t, first, bundle(kgs.Readable).ok(t))
+	})
 	t.Run("RacingRangesNeverOverlap", func(t *testing.T) {
 		s, firsts := open(t), make([]int64, 80)
 		eightWorkers(t, func(w int) (err error) {
@@ -49,15 +60,25 @@ func RangeStore(t *testing.T, open func(t *testing.T) kgs.RangeStore) {
 		}
 	})
 	t.Run("OneFingerprintWinsTheFirstCall", func(t *testing.T) {
-		s, errs := open(t), make([]error, 8)
-		eightWorkers(t, func(w int) error {
-			_, errs[w] = s.Reserve(t.Context(), strings.Repeat("f", w+1), 1)
-			return nil
+		s := open(t)
+		requireOneWinner(t, func(worker int) error {
+			return call(s.Reserve(t.Context(), strings.Repeat("f", worker+1), 1)).err
 		})
-		errs = slices.DeleteFunc(errs, func(err error) bool { return err == nil })
-		require.Len(t, errs, 7)
-		for _, err := range errs {
-			require.ErrorIs(t, err, kgs.ErrConflict)
-		}
 	})
+}
+
+// requireOneWinner has eight workers race to record different settings in a store of
+// package kgs. One must succeed, and the others must get [kgs.ErrConflict].
+func requireOneWinner(t *testing.T, record func(worker int) error) {
+	t.Helper()
+	errs := make([]error, 8)
+	eightWorkers(t, func(worker int) error {
+		errs[worker] = record(worker)
+		return nil
+	})
+	errs = slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+	require.Len(t, errs, 7)
+	for _, err := range errs {
+		require.ErrorIs(t, err, kgs.ErrConflict)
+	}
 }

@@ -16,7 +16,7 @@ func BenchmarkBundle(b *testing.B) {
 	b.Run("one by one", func(b *testing.B) {
 		for b.Loop() {
 			for i, n := range numbers {
-				numbers[i] = c.Encrypt(n)
+				numbers[i], _ = c.Join(c.Encrypt(c.Split(n)))
 			}
 		}
 	})

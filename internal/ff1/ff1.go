@@ -2,8 +2,8 @@
 // which it takes and returns as numbers.
 //
 // FF1 splits a string in two and runs ten Feistel rounds, each adding to one
-// half a CBC-MAC of the other. Two things make that cheap here. A half below
-// 2^32 needs only 64 bits of the MAC, so machine words do all the arithmetic.
+// half a CBC-MAC of the other. Two things make that cheap here. A short half
+// needs only 64 or 96 bits of the MAC, so machine words do all the arithmetic.
 // And only the MAC's last block changes, so the rest is computed once and a round
 // costs one AES block.
 //
@@ -20,7 +20,12 @@ import (
 	"slices"
 )
 
-const rounds = 10
+const (
+	rounds = 10
+	// maxHalf is the most values that a half may have. It is enough for strings that
+	// hold any uint64, in any radix up to 94.
+	maxHalf = 1 << 40
+)
 
 type aesBlock = [aes.BlockSize]byte
 
@@ -34,7 +39,7 @@ type Cipher struct {
 }
 
 // New returns the cipher for strings of length numerals. There must be at least
-// a million such strings, and each half must fit in 32 bits.
+// a million such strings, and each half must fit in 40 bits.
 func New(key, tweak []byte, radix, length int) (*Cipher, error) {
 	block, err := aes.NewCipher(key)
 	if err != nil {
@@ -43,7 +48,7 @@ func New(key, tweak []byte, radix, length int) (*Cipher, error) {
 	leftLength := length / 2
 	left := power(radix, leftLength)
 	right := power(radix, length-leftLength)
-	if radix < 2 || radix > 1<<16 || right > 1<<32 || left*right < 1_000_000 {
+	if radix < 2 || radix > 1<<16 || right > maxHalf || float64(left)*float64(right) < 1_000_000 {
 		return nil, fmt.Errorf("ff1: %d numerals of radix %d are too few or too many", length, radix)
 	}
 	halfBytes := (bits.Len64(right-1) + 7) / 8
@@ -74,49 +79,78 @@ func New(key, tweak []byte, radix, length int) (*Cipher, error) {
 	}, nil
 }
 
-// power returns radix^n, or some number above 2^32 if it is that large.
+// power returns radix^n, or some number above maxHalf if it is that large.
 func power(radix, n int) uint64 {
 	p := uint64(1)
-	for i := 0; i < n && p <= 1<<32; i++ {
+	for i := 0; i < n && p <= maxHalf; i++ {
 		p *= uint64(radix)
 	}
 	return p
 }
 
-// Encrypt returns the image of n, which must be below radix^length.
-func (c *Cipher) Encrypt(n uint64) uint64 {
+// Halves is a string as two numbers: its first length/2 numerals, and the rest. This form
+// also holds strings that are too large for a uint64, such as eleven numerals of radix 62.
+type Halves struct{ Left, Right uint64 }
+
+// Split returns the halves of n, which must be below radix^length.
+func (c *Cipher) Split(n uint64) Halves {
+	return Halves{Left: n / c.modulus[1], Right: n % c.modulus[1]}
+}
+
+// Join reverses [Cipher.Split], and reports whether the number fits in a uint64.
+func (c *Cipher) Join(h Halves) (n uint64, fits bool) {
+	overflow, product := bits.Mul64(h.Left, c.modulus[1])
+	n, carry := bits.Add64(product, h.Right, 0)
+	return n, overflow == 0 && carry == 0
+}
+
+// Encrypt returns the image of a string.
+func (c *Cipher) Encrypt(h Halves) Halves {
 	var block aesBlock
-	a, b := c.split(n)
+	a, b := h.Left, h.Right
 	for round := range rounds {
+		c.fillLastBlock(&block, round, b)
+		c.aes.Encrypt(block[:], block[:])
 		m := c.modulus[round%2]
-		sum := (a + c.mac(&block, round, b)%m) % m
+		sum := a + c.remainder(&block, m)
+		if sum >= m {
+			sum -= m
+		}
 		a, b = b, sum
 	}
-	return c.join(a, b)
+	return Halves{Left: a, Right: b}
 }
 
-// Decrypt returns the number whose image is n.
-func (c *Cipher) Decrypt(n uint64) uint64 {
+// Decrypt reverses [Cipher.Encrypt].
+func (c *Cipher) Decrypt(h Halves) Halves {
 	var block aesBlock
-	a, b := c.split(n)
+	a, b := h.Left, h.Right
 	for round := rounds - 1; round >= 0; round-- {
+		c.fillLastBlock(&block, round, a)
+		c.aes.Encrypt(block[:], block[:])
 		m := c.modulus[round%2]
-		difference := (b + m - c.mac(&block, round, a)%m) % m
+		difference := b + m - c.remainder(&block, m)
+		if difference >= m {
+			difference -= m
+		}
 		a, b = difference, a
 	}
-	return c.join(a, b)
+	return Halves{Left: a, Right: b}
 }
 
-func (c *Cipher) split(n uint64) (left, right uint64) { return n / c.modulus[1], n % c.modulus[1] }
-
-func (c *Cipher) join(left, right uint64) uint64 { return left*c.modulus[1] + right }
-
-// mac returns the first 64 bits of a round's CBC-MAC of half. It works in block.
-func (c *Cipher) mac(block *aesBlock, round int, half uint64) uint64 {
-	c.fillLastBlock(block, round, half)
-	c.aes.Encrypt(block[:], block[:])
-	return binary.BigEndian.Uint64(block[:])
+// remainder returns the start of a round's MAC, modulo m. The standard takes its first
+// 64 bits, or 96 for a wide half, so that all remainders are about as likely.
+func (c *Cipher) remainder(mac *aesBlock, m uint64) uint64 {
+	rest := binary.BigEndian.Uint64(mac[:]) % m
+	if c.wide() { // one more step of long division brings down the next 32 bits
+		next := uint64(binary.BigEndian.Uint32(mac[8:]))
+		_, rest = bits.Div64(rest>>32, rest<<32|next, m)
+	}
+	return rest
 }
+
+// wide reports whether a half takes more than 32 bits.
+func (c *Cipher) wide() bool { return c.halfBits > 32 }
 
 // fillLastBlock writes the input of the MAC's last encryption.
 func (c *Cipher) fillLastBlock(block *aesBlock, round int, half uint64) {

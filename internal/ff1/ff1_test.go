@@ -3,6 +3,7 @@ package ff1_test
 import (
 	"encoding/hex"
 	"encoding/json"
+	"math"
 	"math/big"
 	"slices"
 	"strconv"
@@ -26,6 +27,11 @@ func numerals(alphabet, s string) []int {
 	return x
 }
 
+func halves(x []int, radix int) ff1.Halves {
+	middle := len(x) / 2
+	return ff1.Halves{Left: num(x[:middle], radix).Uint64(), Right: num(x[middle:], radix).Uint64()}
+}
+
 // checkVector runs a vector both ways through the slow twin, and through the
 // cipher if it is short enough. It returns 1 if it was.
 func checkVector(t *testing.T, alphabet, keyHex, tweakHex, plaintext, ciphertext string) int {
@@ -42,10 +48,8 @@ func checkVector(t *testing.T, alphabet, keyHex, tweakHex, plaintext, ciphertext
 	if err != nil {
 		return 0
 	}
-	n := []uint64{num(pt, radix).Uint64()}
-	require.Equal(t, n[0], c.Decrypt(num(ct, radix).Uint64()))
-	n[0] = c.Encrypt(n[0])
-	require.Equal(t, num(ct, radix).Uint64(), n[0])
+	require.Equal(t, halves(ct, radix), c.Encrypt(halves(pt, radix)))
+	require.Equal(t, halves(pt, radix), c.Decrypt(halves(ct, radix)))
 	return 1
 }
 
@@ -94,20 +98,76 @@ func TestCipherMatchesSlowTwin(t *testing.T) {
 		for i, n := range plain {
 			want := slowFF1(key, tweak, radix, str(new(big.Int).SetUint64(n), radix, length), false)
 			require.Equal(t, num(want, radix).Uint64(), images[i])
-			require.Equal(t, images[i], c.Encrypt(n))
-			require.Equal(t, n, c.Decrypt(images[i]))
+			require.Equal(t, c.Split(images[i]), c.Encrypt(c.Split(n)))
+			require.Equal(t, c.Split(n), c.Decrypt(c.Split(images[i])))
 		}
 	})
 }
 
+// 42^11 fits in a uint64, but 42^6 does not fit in 32 bits.
+func TestEncryptAllWithWideHalves(t *testing.T) {
+	key := make([]byte, 16)
+	c, err := ff1.New(key, nil, 42, 11)
+	require.NoError(t, err)
+	numbers := []uint64{1 << 58}
+	want := slowFF1(key, nil, 42, str(new(big.Int).SetUint64(numbers[0]), 42, 11), false)
+	c.EncryptAll(numbers)
+	require.Equal(t, num(want, 42).Uint64(), numbers[0])
+}
+
+// checkPermutation compares the permutation of one alphabet and width with the slow twin.
+func checkPermutation(t *rapid.T, alphabet kgs.Alphabet, width int) {
+	key := rapid.SliceOfN(rapid.Byte(), 16, 16).Draw(t, "key")
+	p, err := alphabet.NewPermutation(key, width)
+	require.NoError(t, err)
+	radix := len(alphabet)
+	largest := uint64(math.MaxUint64)
+	lastString := num(slices.Repeat([]int{radix - 1}, width), radix)
+	if lastString.IsUint64() {
+		largest = lastString.Uint64()
+	}
+	for _, n := range []uint64{0, rapid.Uint64Max(largest).Draw(t, "n"), largest} {
+		code, err := p.Code(n)
+		require.NoError(t, err)
+		want := slowFF1(key, nil, radix, str(new(big.Int).SetUint64(n), radix, width), false)
+		require.Equal(t, want, numerals(string(alphabet), code))
+		back, err := p.Number(code)
+		require.NoError(t, err)
+		require.Equal(t, n, back)
+	}
+}
+
 func TestPermutationIsFF1InRadix62(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		key := rapid.SliceOfN(rapid.Byte(), 16, 16).Draw(t, "key")
-		x := rapid.SliceOfN(rapid.IntRange(0, 61), kgs.MinWidth, kgs.MaxWidth).Draw(t, "digits")
-		p, err := kgs.NewPermutation(key, len(x))
-		require.NoError(t, err)
-		code, err := p.Code(num(x, 62).Uint64())
-		require.NoError(t, err)
-		require.Equal(t, slowFF1(key, nil, 62, x, false), numerals(base62.Alphabet, code))
+		for width := kgs.MinWidth; width <= base62.MaxLen; width++ {
+			checkPermutation(t, kgs.Base62, width)
+		}
 	})
+}
+
+func TestPermutationHoldsAnyUint64InEveryRadix(t *testing.T) {
+	const visible = base62.Alphabet + "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
+	rapid.Check(t, func(t *rapid.T) {
+		radix := rapid.IntRange(2, len(visible)).Draw(t, "radix")
+		width := 0
+		for n := uint64(math.MaxUint64); n > 0; n /= uint64(radix) {
+			width++
+		}
+		checkPermutation(t, kgs.Alphabet(visible[:radix]), width)
+		checkPermutation(t, kgs.Alphabet(visible[:radix]), width-1)
+	})
+}
+
+func TestPermutationRefusesTheCodeOfANumberPast64Bits(t *testing.T) {
+	key := make([]byte, 16)
+	p, err := kgs.NewPermutation(key, 11)
+	require.NoError(t, err)
+	for _, plain := range []string{"lYGhA16ahyg", "ZZZZZZZZZZZ"} { // 2^64, and the last string
+		var code []byte
+		for _, numeral := range slowFF1(key, nil, 62, numerals(base62.Alphabet, plain), false) {
+			code = append(code, base62.Alphabet[numeral])
+		}
+		_, err := p.Number(string(code))
+		require.ErrorIs(t, err, kgs.ErrInvalid)
+	}
 }

@@ -50,6 +50,10 @@ func requireNewKeys(t *testing.T, store kgs.RangeStore, issued []string) {
 	otherSecret := must(kgs.NewRanges(store, []byte("fedcba9876543210"), nil))(t)
 	_, err := otherSecret.Bundle(t.Context(), 1)
 	require.ErrorIs(t, err, kgs.ErrConflict)
+
+	otherAlphabet := must(kgs.NewRanges(store, secret, &kgs.RangesOptions{Alphabet: kgs.Readable}))(t)
+	_, err = otherAlphabet.Bundle(t.Context(), 1)
+	require.ErrorIs(t, err, kgs.ErrConflict)
 }
 
 func TestReleasedRangeFile(t *testing.T) {

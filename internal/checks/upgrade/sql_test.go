@@ -64,6 +64,10 @@ func testSQL(t *testing.T, store *sqlstore.Store, facts sqlFacts) {
 		all := []string{"aaaaaaa", "bbbbbbb", "ccccccc", "ddddddd", "eeeeeee"}
 		assert.Zero(t, must(pool.Add(ctx, all))(t), "claimed keys are remembered")
 		assert.ElementsMatch(t, all, slices.Concat(facts.Claimed, must(pool.Claim(ctx, 10))(t)))
+
+		assert.ErrorIs(t, pool.RecordAlphabet(ctx, kgs.Readable), kgs.ErrConflict)
+		assert.Len(t, must(must(kgs.NewPool(pool, nil))(t).Bundle(ctx, 3))(t), 3)
+		assert.NoError(t, must(store.KeyPool(ctx, "new"))(t).RecordAlphabet(ctx, kgs.Readable))
 	})
 
 	t.Run("nodes", func(t *testing.T) {
@@ -72,6 +76,10 @@ func testSQL(t *testing.T, store *sqlstore.Store, facts sqlFacts) {
 		renewed := must(nodes.Lease(ctx, "old process", time.Time{}, time.Minute))(t)
 		assert.Equal(t, facts.Node.Node, renewed.Node)
 		assert.WithinDuration(t, facts.Node.Until, renewed.Until, 0)
+
+		assert.ErrorIs(t, nodes.RecordEpoch(ctx, time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)), kgs.ErrConflict)
+		id := must(must(kgs.NewSnowflake(nodes, nil))(t).Next(ctx))(t)
+		assert.WithinDuration(t, time.Now(), kgs.IDTime(id), time.Hour)
 	})
 
 	t.Run("counters", func(t *testing.T) {
