@@ -8,14 +8,16 @@
 // For "who is near here?", make an index with [NewIndex], call [Index.Set] for
 // each ping and ask [Index.Nearest]; [Index.Explain] also says which cells it
 // searched. Package quadtree has the same methods and adapts to crowds. Code
-// that should run on either, or on Redis, takes a [Store].
+// that should run on either, or on Redis, takes a [Store]. So does a search
+// whose filter asks a database: see [Query.FilterBatch].
 //
 // # Reading order
 //
 // Start with point.go and distance.go. Then geohash.go and
 // cell.go have the grid, and cover.go and block.go the cells of a circle. The
 // index is index.go and search.go, with expiry.go and tombstones.go for what it
-// forgets. distance_series.go is only a faster form of distance.go.
+// forgets. store.go is the contract that Redis shares, which the index_store files
+// fulfil in memory. distance_series.go is only a faster form of distance.go.
 //
 // # Guarantees
 //
@@ -34,6 +36,9 @@
 // times larger, so it may read many more points than it returns. A circle
 // around a pole reads all the points beyond latitude 45. Of a crowd at one position,
 // it reads only those that are near enough to be hits.
+//
+// A FilterBatch first sees up to 32 ids, or twice K, and up to four times as many with
+// each call after that, until a batch has [MaxFilterBatch].
 //
 // # Limits
 //

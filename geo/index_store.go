@@ -52,5 +52,8 @@ func (s indexStore[ID]) Search(ctx context.Context, dst []Hit[ID], q Query[ID]) 
 	if err := ctx.Err(); err != nil {
 		return dst, err
 	}
+	if q.FilterBatch != nil {
+		return s.searchInBatches(ctx, dst, q)
+	}
 	return s.ix.Search(dst, q)
 }

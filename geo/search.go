@@ -1,6 +1,7 @@
 package geo
 
 import (
+	"fmt"
 	"math"
 	"time"
 
@@ -34,9 +35,10 @@ func (ix *Index[ID]) Within(dst []Hit[ID], p Point, meters float64) ([]Hit[ID], 
 
 // Search appends the answer to q to dst, nearest first. Points at the same
 // distance come in any order. The filter may be asked about an id more than
-// once. A bad q returns dst and the error of [Query.Validate].
+// once. A bad q returns dst and the error of [Query.Validate]. A q with a
+// FilterBatch is [ErrInvalid] here: pass it to the Search of [Index.Store].
 func (ix *Index[ID]) Search(dst []Hit[ID], q Query[ID]) ([]Hit[ID], error) {
-	if err := q.Validate(); err != nil {
+	if err := q.validateForIndex(); err != nil {
 		return dst, err
 	}
 	s := ix.search(dst, q)
@@ -48,11 +50,19 @@ func (ix *Index[ID]) Search(dst []Hit[ID], q Query[ID]) ([]Hit[ID], error) {
 // everything nearer than the last. They are smaller than the radius calls for
 // if K hits lay close by.
 func (ix *Index[ID]) Explain(dst []Hit[ID], q Query[ID]) (hits []Hit[ID], cells []string, err error) {
-	if err := q.Validate(); err != nil {
+	if err := q.validateForIndex(); err != nil {
 		return dst, nil, err
 	}
 	s := ix.search(dst, q)
 	return s.best.Sorted(), hashes(appendNineCells(nil, cellAt(q.Center), s.bounds, s.chars)), nil
+}
+
+// validateForIndex is Validate for a search that has no context.
+func (q Query[ID]) validateForIndex() error {
+	if q.FilterBatch != nil {
+		return fmt.Errorf("%w: Query.FilterBatch needs a context; use Store().Search", ErrInvalid)
+	}
+	return q.Validate()
 }
 
 // A search is the state of one query.

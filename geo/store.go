@@ -5,7 +5,12 @@ import (
 	"fmt"
 	"math"
 	"time"
+
+	"github.com/gathuni/gathuni/internal/batchfilter"
 )
+
+// MaxFilterBatch is the most ids in one call of [Query.FilterBatch].
+const MaxFilterBatch = batchfilter.MaxBatch
 
 // A Store holds the latest position of each id. [Index.Store] and the
 // quadtree's Tree.Store give one in memory, and package redisstore gives one
@@ -25,7 +30,8 @@ type Store[ID comparable] interface {
 	// or expired.
 	Get(ctx context.Context, id ID) (Position, error)
 	// Search appends the answer to q to dst, nearest first, each id at most
-	// once. For a bad q it returns dst and the error of [Query.Validate].
+	// once. For a bad q it returns dst and the error of [Query.Validate], and
+	// if q.FilterBatch fails, dst and that error.
 	Search(ctx context.Context, dst []Hit[ID], q Query[ID]) ([]Hit[ID], error)
 }
 
@@ -47,6 +53,12 @@ type Query[ID comparable] struct {
 	// places are counted. It may run under the store's locks, so it must be quick
 	// and must not call the store.
 	Filter func(ID) bool
+	// FilterBatch, if not nil, is a filter that may do I/O. It reports, in the order
+	// given, whether to keep each of up to [MaxFilterBatch] ids, and must not change
+	// them. It runs on the calling goroutine with no lock held, after Filter, and sees
+	// each id once. It may see ids that have just moved away or expired. Only a [Store]
+	// takes it, since an index's own Search has no context.
+	FilterBatch func(ctx context.Context, ids []ID) ([]bool, error)
 }
 
 // Validate returns an error wrapping [ErrInvalid] unless Center is on Earth and

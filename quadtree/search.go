@@ -31,7 +31,11 @@ func (t *Tree[ID]) Within(dst []geo.Hit[ID], p geo.Point, meters float64) ([]geo
 
 // Search appends the answer to q to dst, nearest first. A bad q returns dst and
 // the error of [geo.Query.Validate]. The filter may be asked about an id more than once.
+// A q with a FilterBatch is [geo.ErrInvalid] here: pass it to the Search of [Tree.Store].
 func (t *Tree[ID]) Search(dst []geo.Hit[ID], q geo.Query[ID]) ([]geo.Hit[ID], error) {
+	if q.FilterBatch != nil {
+		return dst, fmt.Errorf("%w: Query.FilterBatch needs a context; use Store().Search", geo.ErrInvalid)
+	}
 	if err := q.Validate(); err != nil {
 		return dst, err
 	}

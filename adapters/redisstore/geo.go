@@ -14,7 +14,7 @@ import (
 	"github.com/gathuni/gathuni/internal/geosearch"
 )
 
-// MaxGeoTextBytes is the greatest length, in bytes, of a [Geo]'s name and of a string id.
+// MaxGeoTextBytes is the greatest length, in bytes, of a [Geo]'s name and of an id's text.
 const MaxGeoTextBytes = 256
 
 // GeoOptions configure a [Geo]. Zero fields mean the defaults.
@@ -55,6 +55,7 @@ type Geo[ID GeoID] struct {
 	reader         redis.UniversalClient // the replicas, or else the store's client
 	onReplicas     bool
 	name           string
+	ids            geoIDCodec[ID]
 	ttlMillis      int64 // 0 if nothing expires
 	rememberMillis int64
 	splits         geoSplitCache
@@ -67,7 +68,8 @@ var errGeoInvalid = fmt.Errorf("%w: %w", ErrInvalid, geo.ErrInvalid)
 
 var _ geo.Store[int64] = (*Geo[int64])(nil)
 
-// NewGeo returns the index of the given name in store. It does no I/O.
+// NewGeo returns the index of the given name in store. It does no I/O. See [GeoID] for the
+// types of id, which include UUIDs.
 func NewGeo[ID GeoID](store *Store, name string, opts *GeoOptions) (*Geo[ID], error) {
 	o := *cmp.Or(opts, &GeoOptions{})
 	switch {
@@ -78,11 +80,16 @@ func NewGeo[ID GeoID](store *Store, name string, opts *GeoOptions) (*Geo[ID], er
 	case o.TTL < 0 || o.RememberRemovals < 0:
 		return nil, fmt.Errorf("%w: negative TTL or RememberRemovals", errGeoInvalid)
 	}
+	ids, err := newGeoIDCodec[ID]()
+	if err != nil {
+		return nil, err
+	}
 	g := &Geo[ID]{
 		store:          store,
 		reader:         cmp.Or(o.Replicas, store.client),
 		onReplicas:     o.Replicas != nil,
 		name:           name,
+		ids:            ids,
 		rememberMillis: max(cmp.Or(o.RememberRemovals, geo.DefaultRememberRemovals).Milliseconds(), 1),
 	}
 	if o.TTL > 0 {
@@ -106,7 +113,7 @@ func (g *Geo[ID]) abortedKey(id string, token uint64) string {
 
 // Get implements [geo.Store].
 func (g *Geo[ID]) Get(ctx context.Context, id ID) (geo.Position, error) {
-	idText, idErr := formatGeoID(id)
+	idText, idErr := g.ids.format(id)
 	if err := cmp.Or(ctx.Err(), idErr); err != nil {
 		return geo.Position{}, err
 	}

@@ -10,7 +10,8 @@ import (
 
 // Search implements [geo.Store]. It widens a small circle until that holds K
 // hits, at one round trip a step, and reads the records of those hits in another.
-// The filter runs on the calling goroutine, and may be asked about an id twice.
+// Filters run on the calling goroutine, before any record is read, and their time counts
+// towards [Options.Timeout]. Filter may be asked about an id twice.
 func (g *Geo[ID]) Search(ctx context.Context, dst []geo.Hit[ID], q geo.Query[ID]) ([]geo.Hit[ID], error) {
 	if err := cmp.Or(ctx.Err(), q.Validate()); err != nil {
 		return dst, err
@@ -53,7 +54,7 @@ type geoSource[ID GeoID] struct {
 // A filter must run on the caller's goroutine, though, and then each round trip is a call.
 func (s *geoSource[ID]) search(ctx context.Context, q geo.Query[ID]) ([]geo.Hit[ID], error) {
 	run := func(ctx context.Context) ([]geo.Hit[ID], error) { return s.searcher.Search(ctx, s, q) }
-	if q.Filter != nil {
+	if q.Filter != nil || q.FilterBatch != nil {
 		s.send = s.sendAsCall("search")
 		return run(ctx)
 	}
@@ -63,7 +64,7 @@ func (s *geoSource[ID]) search(ctx context.Context, q geo.Query[ID]) ([]geo.Hit[
 
 // IDOf parses the id that ends an entry.
 func (s *geoSource[ID]) IDOf(c geosearch.Candidate) (ID, error) {
-	return parseGeoID[ID](c.Entry[geoRecordSize:])
+	return s.ids.parse(c.Entry[geoRecordSize:])
 }
 
 // Verify takes each candidate's position from its record.

@@ -55,7 +55,7 @@ const (
 // clock. After an error from Redis the id is at its old place or its new one,
 // for Get and Search alike. An id over [MaxGeoTextBytes] bytes is [geo.ErrInvalid].
 func (g *Geo[ID]) Set(ctx context.Context, id ID, p geo.Point, at time.Time) error {
-	idText, idErr := formatGeoID(id)
+	idText, idErr := g.ids.format(id)
 	if err := cmp.Or(ctx.Err(), p.Validate(), idErr); err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (g *Geo[ID]) Set(ctx context.Context, id ID, p geo.Point, at time.Time) err
 // Remove implements [geo.Store]. A time over [geo.MaxAhead] from the server's
 // comes from a wrong clock: it removes any position, and counts as now.
 func (g *Geo[ID]) Remove(ctx context.Context, id ID, at time.Time) (bool, error) {
-	idText, idErr := formatGeoID(id)
+	idText, idErr := g.ids.format(id)
 	if err := cmp.Or(ctx.Err(), idErr); err != nil {
 		return false, err
 	}

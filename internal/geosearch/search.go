@@ -3,7 +3,8 @@
 //
 // It is an expanding ring search: it reads a small circle, and widens it until it holds k
 // hits. What the index lists may be out of date, so each candidate is verified before it
-// counts. This file has the search, and radius.go chooses its first circle.
+// counts. This file has the search, filter.go applies a batch filter, and radius.go
+// chooses the first circle.
 package geosearch
 
 import (
@@ -12,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/gathuni/gathuni/geo"
+	"github.com/gathuni/gathuni/internal/batchfilter"
 	"github.com/gathuni/gathuni/internal/nearest"
 )
 
@@ -52,7 +54,10 @@ func (sr *Searcher[ID]) Search(ctx context.Context, src Source[ID], q geo.Query[
 		handled: make(map[string]bool, usualHits),
 		added:   make(map[ID]bool, usualHits),
 	}
-	area := areaOf(q.Center, q.Filter != nil)
+	if q.FilterBatch != nil {
+		s.batchFilter = batchfilter.New(q.FilterBatch, q.K, geo.ErrInvalid)
+	}
+	area := areaOf(q.Center, q.Filter != nil || q.FilterBatch != nil)
 	maxRadius := min(q.Meters, 4*geo.EarthRadius) // no distance is over π radii
 	radius := min(sr.radii.firstRadius(area, q.K), maxRadius)
 	for {
@@ -63,7 +68,7 @@ func (sr *Searcher[ID]) Search(ctx context.Context, src Source[ID], q geo.Query[
 		// Verifying is a round trip, so it waits until there may be enough hits.
 		found := s.best.Len() + len(candidates)
 		if found >= q.K || radius == maxRadius {
-			if err := s.verify(ctx, candidates); err != nil {
+			if err := s.handle(ctx, candidates); err != nil {
 				return nil, err
 			}
 			found = s.best.Len()
@@ -87,11 +92,12 @@ func (sr *Searcher[ID]) Search(ctx context.Context, src Source[ID], q geo.Query[
 
 // A search is the state of one query.
 type search[ID comparable] struct {
-	source  Source[ID]
-	filter  func(ID) bool
-	best    nearest.Set[geo.Hit[ID], ID, geo.Point]
-	handled map[string]bool // the entries that have been verified or filtered out
-	added   map[ID]bool     // the ids that have been added to best
+	source      Source[ID]
+	filter      func(ID) bool
+	batchFilter *batchfilter.Filter[ID] // nil if the query has none
+	best        nearest.Set[geo.Hit[ID], ID, geo.Point]
+	handled     map[string]bool // the entries that have been verified or filtered out
+	added       map[ID]bool     // the ids that have been added to best
 }
 
 // newCandidates returns the candidates within radius that a smaller circle has not handled.
@@ -109,10 +115,18 @@ func (s *search[ID]) newCandidates(ctx context.Context, radius float64) ([]Candi
 	return candidates, nil
 }
 
-// verify turns candidates into hits, nearest first, until the rest are too far to matter.
+// handle filters and verifies candidates, nearest first, until the rest are too far to matter.
+func (s *search[ID]) handle(ctx context.Context, candidates []Candidate) error {
+	slices.SortFunc(candidates, func(a, b Candidate) int { return cmp.Compare(a.Meters, b.Meters) })
+	if s.batchFilter != nil {
+		return s.filterThenVerify(ctx, candidates)
+	}
+	return s.verify(ctx, candidates)
+}
+
+// verify turns sorted candidates into hits, until the rest are too far to matter.
 // Its batches double in size, so that a crowd of expired ids costs few round trips.
 func (s *search[ID]) verify(ctx context.Context, candidates []Candidate) error {
-	slices.SortFunc(candidates, func(a, b Candidate) int { return cmp.Compare(a.Meters, b.Meters) })
 	batchSize := min(max(s.best.K()-s.best.Len(), 1), MaxBatch)
 	for {
 		batch, rest, err := s.nextBatch(candidates, batchSize)

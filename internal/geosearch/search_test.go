@@ -71,7 +71,11 @@ func TestAgreesWithScanDespiteStaleEntries(t *testing.T) {
 		if step%2 == 0 {
 			q.Filter = func(id uint64) bool { return id%3 == 0 }
 		}
-		hits, err := searcher.Search(t.Context(), ix, q)
+		sent := q
+		if step%4 == 2 {
+			sent.Filter, sent.FilterBatch = nil, geotest.InBatches(t, q.Filter)
+		}
+		hits, err := searcher.Search(t.Context(), ix, sent)
 		require.NoError(t, err)
 		require.NoError(t, ix.truth.Check(q, hits))
 	}
