@@ -16,6 +16,8 @@
 //     event in its own transaction, and calls [Feed.Posted]. Workers in any
 //     process run [Feed.Handler].
 //
+// A query's [Filter] hides muted and blocked authors, and [Feed.Unread] counts new posts.
+//
 // To move the lists to Redis, pass [New] the Timelines of package redisstore as
 // its cache. Package sqlstore has the Posts and Follows that outlive a restart.
 //
@@ -25,7 +27,8 @@
 //   - store.go and cache.go: what a feed needs of its stores.
 //   - feed.go and fanout.go: how a post reaches its followers. drain.go and
 //     events.go are the two kinds of worker.
-//   - page.go, read.go and view.go: how a page is read.
+//   - page.go, read.go and view.go: how a page is read. filter.go hides posts
+//     from it.
 //   - rebuild.go: how a missing list is filled without losing a post.
 //   - servers.go: how feeds notice that they do not share a cache server.
 //
@@ -37,7 +40,8 @@
 //   - Authors see their own post at once. A follow, unfollow or delete takes
 //     effect at once on the Feed that made it. Other feeds see it, and an
 //     author's first pulled post, within Options.Recheck.
-//   - Pages continue past the cap, and are full until the timeline ends.
+//   - Pages continue past the cap, and are full until the timeline ends. That holds
+//     with a [Filter] too, unless its HidePosts hides nearly all of [MaxScan] posts.
 //   - While any part of the cache is down or full, pages come from the durable
 //     stores, follows and deletes succeed, and posts stay pending.
 //   - Concurrent misses share one rebuild, and a process runs at most
@@ -56,6 +60,9 @@
 // posts. The number of calls does not depend on the size of the page. Once in each
 // Options.Recheck, a feed that is in use checks which cache servers the others
 // use, with one call to the cache and one to the post store.
+//
+// Hiding authors costs at most one more query. Filter.HidePosts costs a page's reads
+// for each batch, and the batches double in size up to [MaxLimit].
 //
 // A pushed post costs a version query and a cache call for each batch. The
 // process keeps up to 32 MB of follower pages, and reads one again only after

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sort"
 )
 
@@ -25,6 +26,8 @@ type Query struct {
 	// with up to Options.Overlap posts at or below After, over and above Limit,
 	// and the caller drops those that it has shown.
 	After int64
+	// Filter, if not nil, hides some posts from this reader.
+	Filter *Filter
 }
 
 // A Page is part of a timeline.
@@ -47,40 +50,72 @@ func (f *Feed) User(ctx context.Context, author int64, q Query) (Page[Post], err
 	return f.page(ctx, Key{AuthorList, author}, q)
 }
 
+// Unread counts the posts by other users that are newer than q.After in a user's home
+// timeline, and that q.Filter does not hide. It stops at q.Limit and then reports more,
+// for a badge such as "99+". It also reports more if the filter stopped at [MaxScan].
+// It costs what a page of that size does.
+func (f *Feed) Unread(ctx context.Context, user int64, q Query) (n int, more bool, err error) {
+	filter, err := q.Filter.resolve()
+	if err != nil {
+		return 0, false, err
+	}
+	at, _ := slices.BinarySearch(filter.HideAuthors, user)
+	filter.HideAuthors = slices.Insert(filter.HideAuthors, at, user)
+	page, err := f.readPage(ctx, Key{HomeList, user}, q, filter, 0)
+	return len(page.Items), page.Older != 0, err
+}
+
 func (f *Feed) page(ctx context.Context, key Key, q Query) (Page[Post], error) {
+	filter, err := q.Filter.resolve()
+	if err != nil {
+		return Page[Post]{}, err
+	}
+	overlap := 0
+	if q.After != 0 {
+		overlap = f.opts.Overlap
+	}
+	page, err := f.readPage(ctx, key, q, filter, overlap)
+	if err == nil {
+		f.counters.pages.Add(1)
+	}
+	return page, err
+}
+
+func (f *Feed) readPage(ctx context.Context, key Key, q Query, filter Filter, overlap int) (Page[Post], error) {
 	if err := cmp.Or(checkIDs(key.User), resolveSetting("Limit", &q.Limit, DefaultLimit, MaxLimit)); err != nil {
 		return Page[Post]{}, err
 	}
 	if q.Before < 0 || q.After < 0 {
 		return Page[Post]{}, fmt.Errorf("%w: a cursor is negative", ErrInvalid)
 	}
-	overlap := 0
-	if q.After != 0 {
-		overlap = f.opts.Overlap
-	}
-	// One post more than the page can hold shows whether another page follows.
-	posts, err := f.newest(ctx, key, q.Before, q.Limit+max(overlap, 1))
+	found, err := f.selectPosts(ctx, key, q, filter, overlap)
 	if err != nil {
 		return Page[Post]{}, err
 	}
-	f.counters.pages.Add(1)
+	posts := found.posts
+	if posts == nil {
+		posts = []Post{} // an empty array in JSON, not null
+	}
 
 	var page Page[Post]
 	// The first fresh posts are newer than q.After, and the rest are the overlap.
-	fresh := sort.Search(len(posts), func(i int) bool { return posts[i].ID <= q.After })
+	fresh := countNewer(posts, q.After)
 	if fresh > q.Limit {
 		page.Items = posts[:q.Limit]
 		page.Older = posts[q.Limit-1].ID
 	} else {
 		page.Items = posts[:min(fresh+overlap, len(posts))]
+		page.Older = found.resume
 	}
 	if q.Before == 0 {
-		page.Newer = q.After
-		if fresh > 0 {
-			page.Newer = posts[0].ID
-		}
+		page.Newer = max(q.After, found.newest)
 	}
 	return page, nil
+}
+
+// countNewer returns how many of posts, which are newest first, have ids above after.
+func countNewer(posts []Post, after int64) int {
+	return sort.Search(len(posts), func(i int) bool { return posts[i].ID <= after })
 }
 
 // An Entry is a post with the caller's content for it.

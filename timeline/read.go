@@ -6,18 +6,33 @@ import (
 	"time"
 )
 
-// spareIDs is how many extra ids are read from each list, to stand in for
-// posts that turn out to be deleted.
-const spareIDs = 16
+const (
+	// spareIDs is how many extra ids are read from each list, to stand in for
+	// posts that turn out to be deleted.
+	spareIDs = 16
+	// hiddenAuthorsFactor is how many times more ids are read when some authors are
+	// hidden. If those wrote even more of the list, the post store fills the page.
+	hiddenAuthorsFactor = 4
+)
 
-// newest returns a timeline's n newest posts below before. It takes what the
-// cached lists hold without a gap and asks the post store for the rest, so it
-// returns fewer than n only at the timeline's true end.
-func (f *Feed) newest(ctx context.Context, key Key, before int64, n int) ([]Post, error) {
+// newest returns a timeline's n newest posts below before, except those of the
+// hidden authors, who are in ascending order. It takes what the cached lists hold
+// without a gap and asks the post store for the rest, so it returns fewer than n
+// only at the timeline's true end.
+func (f *Feed) newest(ctx context.Context, key Key, hidden []int64, before int64, n int) ([]Post, error) {
 	span := Span{Before: before, N: n + spareIDs, Idle: f.opts.Idle}
+	if len(hidden) > 0 {
+		span.N *= hiddenAuthorsFactor
+	}
 	v, windows, err := f.windows(ctx, key, span)
 	if err != nil {
 		return nil, err
+	}
+	if len(hidden) > 0 {
+		v, windows = v.without(hidden, windows)
+		if len(v.authors) == 0 {
+			return nil, nil
+		}
 	}
 	posts := make([]Post, 0, n)
 	if windows != nil {

@@ -15,9 +15,19 @@ type view struct {
 
 func (v view) bytes() int { return entryBytes + 8*len(v.authors) + 16*len(v.keys) }
 
-func (v view) shows(p Post) bool {
-	_, found := slices.BinarySearch(v.authors, p.Author)
-	return found
+func (v view) shows(p Post) bool { return inSorted(v.authors, p.Author) }
+
+// without takes some authors out of a view, and their lists out of its windows. The
+// result serves one page. No list may be rebuilt from it.
+func (v view) without(hidden []int64, windows []Window) (view, []Window) {
+	isHidden := func(author int64) bool { return inSorted(hidden, author) }
+	var shown []Window
+	for i, w := range windows {
+		if v.keys[i].Kind == HomeList || !isHidden(v.keys[i].User) {
+			shown = append(shown, w)
+		}
+	}
+	return view{authors: slices.DeleteFunc(slices.Clone(v.authors), isHidden)}, shown
 }
 
 func authorView(author int64) view {
@@ -61,7 +71,7 @@ func (f *Feed) loadHomeView(ctx context.Context, user int64) (view, error) {
 // appendVisible appends the posts of those ids that belong in the view. This
 // check is what hides deleted posts, and pushes that raced an unfollow.
 func (f *Feed) appendVisible(ctx context.Context, dst []Post, v view, ids []int64) ([]Post, error) {
-	posts, err := f.postsByID.Load(ids, func(missing []int64) ([]Post, error) { return f.loadPosts(ctx, missing) })
+	posts, err := f.cachedPosts(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +81,11 @@ func (f *Feed) appendVisible(ctx context.Context, dst []Post, v view, ids []int6
 		}
 	}
 	return dst, nil
+}
+
+// cachedPosts is loadPosts through the process's cache.
+func (f *Feed) cachedPosts(ctx context.Context, ids []int64) ([]Post, error) {
+	return f.postsByID.Load(ids, func(missing []int64) ([]Post, error) { return f.loadPosts(ctx, missing) })
 }
 
 // loadPosts returns the post of each id, or the zero Post for a deleted one.

@@ -28,8 +28,8 @@
 //     that is a candidate by the time of its slot stays organic, and a slot
 //     with nothing to show goes to the next organic post.
 //   - A source that fails, panics or outlasts Options.Timeout is left out of
-//     that scroll. Only the timeline and the loader can fail a page, and then
-//     the same cursor can be tried again.
+//     that scroll. Only the timeline, the filter and the loader can fail a page,
+//     and then the same cursor can be tried again.
 //
 // # Costs
 //
@@ -43,9 +43,10 @@
 //
 // The order is frozen but the scores are not: a later page explains its posts
 // by their present signals, so its scores need not descend. Sponsored posts are
-// chosen when the scroll starts. To take a post out of scrolls in progress, as
-// after a delete or a block, leave it out of the loader's answer. A page is
-// short before the end only if the loader hides several whole windows, and its
+// chosen when the scroll starts. To take a deleted post out of scrolls in progress,
+// leave it out of the loader's answer. For mutes and blocks use Request.Filter, under
+// which hidden authors take no place in a window. A page is short before the end only
+// if the loader or the filter's HidePosts hides nearly all of several windows, and its
 // cursor then leads on. See also [MaxWindow], [MaxSuggested], [MaxSources],
 // [MaxSlots], [MaxLimit] and [MaxCalls].
 package rank

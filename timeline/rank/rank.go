@@ -19,6 +19,11 @@ type Timeline interface {
 	Home(ctx context.Context, user int64, q timeline.Query) (timeline.Page[timeline.Post], error)
 }
 
+// A filterer is a Timeline that can apply a filter to the other sources' posts too.
+type filterer interface {
+	Hidden(ctx context.Context, filter *timeline.Filter, ids []int64) ([]int64, error)
+}
+
 // A Loader returns the signals of a few hundred distinct posts at most, for one
 // reader. It leaves out those that are deleted, unknown or not for this reader,
 // sponsored ones included, and the scroll skips them. It is called
@@ -32,6 +37,10 @@ type Request struct {
 	// Limit is the page's size, sponsored posts included, up to [MaxLimit].
 	// Default [timeline.DefaultLimit].
 	Limit int
+	// Filter, if not nil, hides posts from every source, sponsored ones included. Pass
+	// it with each page; a post that it newly hides leaves a scroll in progress. The
+	// Timeline must have the Hidden method of [timeline.Feed].
+	Filter *timeline.Filter
 }
 
 // A Page is part of a ranked scroll.
@@ -122,11 +131,14 @@ func (r *Ranker) Page(ctx context.Context, user int64, req Request) (Page, error
 	if limit < 0 || limit > MaxLimit {
 		return Page{}, fmt.Errorf("%w: %w: %d is not 1 to %d", ErrInvalid, pagination.ErrLimit, limit, MaxLimit)
 	}
+	if _, canFilter := r.home.(filterer); req.Filter != nil && !canFilter {
+		return Page{}, fmt.Errorf("%w: a %T has no Hidden method to filter with", ErrInvalid, r.home)
+	}
 	if err := ctx.Err(); err != nil {
 		return Page{}, fmt.Errorf("rank: %w", err)
 	}
 	query := r.query + strconv.FormatInt(user, 10)
-	s := &scroll{Ranker: r, user: user, signals: make(map[int64]*Signals)}
+	s := &scroll{Ranker: r, user: user, filter: req.Filter, signals: make(map[int64]*Signals)}
 	if req.Cursor == "" {
 		if err := s.start(ctx, time.Now()); err != nil {
 			return Page{}, err

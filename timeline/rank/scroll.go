@@ -5,20 +5,25 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/gathuni/gathuni/timeline"
 )
 
 const (
 	// spare is how many posts a later page loads beyond its size, to stand in
 	// for those deleted since the window froze.
 	spare = 10
-	// maxEmptyWindows is how many windows with nothing to show one page reads.
-	maxEmptyWindows = 4
+	// maxSparseWindows is how many windows one page reads that have nothing to show, or
+	// that the filter cut short.
+	maxSparseWindows = 4
 )
 
 // A scroll is an opened [cursor], for the length of one request.
 type scroll struct {
 	*Ranker
 	user              int64
+	filter            *timeline.Filter
+	stoppedShort      bool // the filter cut the latest window short
 	started           time.Time
 	shown, older      int64
 	queue, ads, early []candidate // the cursor's Queue, Sponsored and Early
@@ -55,17 +60,20 @@ func (s *scroll) take(ctx context.Context, limit int) ([]Item, error) {
 		return nil, err
 	}
 	items := make([]Item, 0, limit)
-	emptyWindows := 0
-	for len(items) < limit && s.more() && emptyWindows < maxEmptyWindows {
+	sparseWindows := 0
+	for len(items) < limit && s.more() {
 		switch {
 		case s.atSlot():
 			items = append(items, Item{ID: s.pop(&s.ads).id, Sponsored: true, Sources: []string{FromSponsored}})
 		case len(s.queue) == 0:
+			if sparseWindows == maxSparseWindows {
+				return items, nil
+			}
 			if err := s.nextWindow(ctx); err != nil {
 				return nil, err
 			}
-			if len(s.queue) == 0 {
-				emptyWindows++
+			if len(s.queue) == 0 || s.stoppedShort {
+				sparseWindows++
 			}
 		case s.signals[s.queue[0].id] == nil: // more posts were gone than there were spares
 			if err := s.fetch(ctx, s.queue); err != nil {
@@ -100,7 +108,7 @@ func (s *scroll) explain(c candidate) Item {
 }
 
 // fetch loads the signals that the lists lack in one batch, and drops the posts
-// that are gone from the queue and the sponsored list.
+// that are gone or hidden from the queue and the sponsored list.
 func (s *scroll) fetch(ctx context.Context, lists ...[]candidate) error {
 	var ids []int64
 	for _, c := range slices.Concat(lists...) {
@@ -109,13 +117,19 @@ func (s *scroll) fetch(ctx context.Context, lists ...[]candidate) error {
 			ids = append(ids, c.id)
 		}
 	}
+	ids, err := s.withoutHidden(ctx, ids)
+	if err != nil {
+		return err
+	}
 	if len(ids) > 0 {
-		loaded, err := s.load(ctx, s.user, ids)
+		loaded, err := s.load(ctx, s.user, slices.Clone(ids))
 		if err != nil {
 			return fmt.Errorf("rank: loading signals: %w", err)
 		}
-		for id, signals := range loaded {
-			s.signals[id] = &signals
+		for _, id := range ids {
+			if signals, found := loaded[id]; found {
+				s.signals[id] = &signals
+			}
 		}
 	}
 	gone := func(c candidate) bool {
@@ -125,4 +139,16 @@ func (s *scroll) fetch(ctx context.Context, lists ...[]candidate) error {
 	s.queue = slices.DeleteFunc(s.queue, gone)
 	s.ads = slices.DeleteFunc(s.ads, gone)
 	return nil
+}
+
+// withoutHidden drops the ids that the request's filter hides.
+func (s *scroll) withoutHidden(ctx context.Context, ids []int64) ([]int64, error) {
+	if s.filter == nil || len(ids) == 0 {
+		return ids, nil
+	}
+	hidden, err := s.home.(filterer).Hidden(ctx, s.filter, ids)
+	if err != nil {
+		return nil, fmt.Errorf("rank: filtering: %w", err)
+	}
+	return slices.DeleteFunc(ids, func(id int64) bool { return slices.Contains(hidden, id) }), nil
 }

@@ -69,11 +69,13 @@ func (s *scroll) nextWindow(ctx context.Context) error {
 
 // readTimeline returns the next window's posts, as the sources of each id.
 func (s *scroll) readTimeline(ctx context.Context) (map[int64]sourceSet, error) {
-	page, err := s.home.Home(ctx, s.user, timeline.Query{Limit: s.opts.Window, Before: s.older})
+	q := timeline.Query{Limit: s.opts.Window, Before: s.older, Filter: s.filter}
+	page, err := s.home.Home(ctx, s.user, q)
 	if err != nil {
 		return nil, fmt.Errorf("rank: reading the timeline: %w", err)
 	}
 	s.older = page.Older
+	s.stoppedShort = page.Older != 0 && len(page.Items) < q.Limit
 	from := make(map[int64]sourceSet, len(page.Items))
 	for _, p := range page.Items {
 		from[p.ID] = from[p.ID].with(timelineSource)
