@@ -161,7 +161,7 @@ func (p *Proxy) forward(l *link, from, to net.Conn, pass func([]byte) bool) {
 		for p.hanging.Load() && !l.closed.Load() {
 			time.Sleep(5 * time.Millisecond)
 		}
-		if err != nil || !pass(buf[:n]) {
+		if err != nil || l.closed.Load() || !pass(buf[:n]) {
 			return
 		}
 		if _, err := to.Write(buf[:n]); err != nil {
