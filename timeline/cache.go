@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// A Kind is one of the two lists that a user can have in a [Cache].
+// A Kind says what a list in a [Cache] is for. A user can have each of the first two.
 type Kind uint8
 
 const (
@@ -15,6 +15,8 @@ const (
 	// AuthorList holds the user's own posts. It serves the user timeline, and
 	// every follower reads it once the user has a pulled post.
 	AuthorList
+	// StateList holds the delivery state of a feed over a [Source]. Its User is a hash.
+	StateList
 )
 
 // A Key names a cached list.

@@ -20,13 +20,21 @@ const (
 // Drain delivers pending posts until there are none, including those that a
 // crash left behind. It serves the posts round-robin, a batch each, so a long
 // fan-out does not hold up short ones. After an error the next call resumes.
-func (f *Feed) Drain(ctx context.Context) error {
+//
+// Over a [Source] it first looks for new posts.
+func (f *Feed) Drain(ctx context.Context) error { return f.drain(ctx, true) }
+
+// drain is Drain, but without scanNow it scans a Source only when a scan is due.
+func (f *Feed) drain(ctx context.Context, scanNow bool) error {
 	if err := f.draining.Acquire(ctx, 1); err != nil {
 		return wrap("waiting to drain", err)
 	}
 	defer f.draining.Release(1)
+	if scanNow && f.tail != nil {
+		f.tail.nextScan = time.Time{}
+	}
 	for {
-		posts, err := f.posts.Pending(ctx, drainWidth)
+		posts, err := f.queue.Pending(ctx, drainWidth)
 		if err != nil || len(posts) == 0 {
 			return wrap("reading pending posts", err)
 		}
@@ -40,9 +48,13 @@ func (f *Feed) Drain(ctx context.Context) error {
 		}
 		f.progress = jobs
 		for _, p := range posts {
-			jobs[p.ID], _, err = f.Step(ctx, jobs[p.ID])
+			job, done, err := f.Step(ctx, jobs[p.ID])
 			if err != nil {
 				return err
+			}
+			jobs[p.ID] = job
+			if done {
+				delete(jobs, p.ID) // a restored post may be pending again
 			}
 		}
 	}
@@ -53,10 +65,11 @@ func (f *Feed) Drain(ctx context.Context) error {
 // many posts are left; they stay pending for the next Run or Drain.
 //
 // Run is the worker for a program with no event log. Beside [Feed.Handler], or
-// in several processes, it does no harm but repeats work.
+// in several processes, it does no harm but repeats work. Over a [Source], every
+// process runs it, and they skip the posts that another has delivered to their cache.
 func (f *Feed) Run(ctx context.Context) error {
 	background.Loop{
-		Work:     f.Drain,
+		Work:     func(ctx context.Context) error { return f.drain(ctx, false) },
 		Interval: pollInterval,
 		Failed:   func(err error) { f.opts.Logger.WarnContext(ctx, "timeline: fan-out failed", "error", err) },
 	}.Run(ctx)
@@ -72,7 +85,12 @@ func (f *Feed) Run(ctx context.Context) error {
 func (f *Feed) describePending(ctx context.Context) string {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	posts, err := f.posts.Pending(ctx, drainWidth+1)
+	var posts []Post
+	err := f.draining.Acquire(ctx, 1)
+	if err == nil {
+		posts, err = f.queue.Pending(ctx, drainWidth+1)
+		f.draining.Release(1)
+	}
 	switch {
 	case err != nil:
 		return "an unknown number of posts"

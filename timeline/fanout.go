@@ -56,7 +56,7 @@ func (f *Feed) Step(ctx context.Context, job Job) (next Job, done bool, err erro
 		}
 	}
 	if done {
-		if err := f.posts.Delivered(ctx, job.Post); err != nil {
+		if err := f.queue.Delivered(ctx, job.Post); err != nil {
 			return job, false, wrap("marking a post delivered", err)
 		}
 		f.counters.delivered.Add(1)

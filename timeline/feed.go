@@ -19,13 +19,32 @@ const (
 	entryBytes = 128
 )
 
+// A reader reads posts and follows, from a feed's own stores or from a Source.
+type reader interface {
+	Get(ctx context.Context, ids []int64) ([]Post, error)
+	Recent(ctx context.Context, authors []int64, before int64, n int) ([]Post, error)
+	Following(ctx context.Context, user int64) (Following, error)
+	Followers(ctx context.Context, author, after int64, n int) ([]int64, error)
+}
+
+// A queue holds the posts whose fan-out has not ended.
+type queue interface {
+	Pending(ctx context.Context, n int) ([]Post, error)
+	Delivered(ctx context.Context, p Post) error
+}
+
 // A Feed keeps home and user timelines. It is safe for concurrent use, and any
 // number of feeds with the same options can share the same stores.
 type Feed struct {
+	reader reader
+	queue  queue
+	cache  Cache
+	opts   Options
+
+	// A feed has either stores of its own, or the tail of a Source.
 	posts   Posts
 	follows Follows
-	cache   Cache
-	opts    Options
+	tail    *tail
 
 	// What the feed has lately read from the durable stores.
 	views         *localcache.Cache[int64, view] // by reader
@@ -49,18 +68,36 @@ func New(posts Posts, follows Follows, cache Cache, opts *Options) (*Feed, error
 	if posts == nil || follows == nil || cache == nil {
 		return nil, fmt.Errorf("%w: a feed needs posts, follows and a cache", ErrInvalid)
 	}
+	f, err := newFeed(cache, opts)
+	if err != nil {
+		return nil, err
+	}
+	f.posts = posts
+	f.follows = follows
+	f.reader = struct {
+		Posts
+		Follows
+	}{posts, follows}
+	f.queue = posts
+	record := &recordKeeper{posts: posts, recheck: f.opts.Recheck}
+	f.servers.inspect = record.inspect
+	return f, nil
+}
+
+// newFeed returns a feed that has no stores yet.
+func newFeed(cache Cache, opts *Options) (*Feed, error) {
 	o, err := cmp.Or(opts, &Options{}).withDefaults()
 	if err != nil {
 		return nil, err
 	}
 	return &Feed{
-		posts: posts, follows: follows, cache: cache, opts: o,
+		cache: cache, opts: o,
 
 		views:         localcache.New[int64](o.Recheck, localCacheBytes, view.bytes),
 		postsByID:     localcache.New[int64, Post](o.Recheck, localCacheBytes/entryBytes, nil),
 		followerPages: localcache.New[followerPageKey](followerPageTTL, localCacheBytes, followerPage.bytes),
 
-		servers:  serverWatch{posts: posts, cache: cache, recheck: o.Recheck},
+		servers:  serverWatch{cache: cache, recheck: o.Recheck},
 		queries:  semaphore.NewWeighted(int64(o.Rebuilds)),
 		draining: semaphore.NewWeighted(1),
 	}, nil
@@ -117,7 +154,7 @@ func (f *Feed) store(ctx context.Context, author, id int64) (Post, error) {
 // store and its [NewPostCreated] event to the outbox, commit, and then call
 // [Feed.Posted].
 func (f *Feed) Prepare(ctx context.Context, author, id int64) (Post, error) {
-	if err := checkIDs(author, id); err != nil {
+	if err := cmp.Or(f.checkWritable(), checkIDs(author, id)); err != nil {
 		return Post{}, err
 	}
 	counts, err := f.follows.Counts(ctx, author)
@@ -130,9 +167,15 @@ func (f *Feed) Prepare(ctx context.Context, author, id int64) (Post, error) {
 // Posted shows a committed post to its author at once, and a pulled post to
 // everyone. Fan-out does this again, so a crash before Posted loses nothing,
 // and neither does an error that wraps [ErrPending].
+//
+// Over a [Source] it also queues the post for this feed's [Feed.Run], and only p's ID
+// and Author matter. Call it too when an old post is published or restored.
 func (f *Feed) Posted(ctx context.Context, p Post) error {
 	if err := checkIDs(p.Author, p.ID); err != nil {
 		return err
+	}
+	if f.tail != nil {
+		f.tail.announce(p)
 	}
 	if err := f.pushToAuthor(ctx, p); err != nil {
 		return fmt.Errorf("%w: %w", ErrPending, err)
@@ -164,7 +207,7 @@ func (f *Feed) push(ctx context.Context, keys []Key, id int64) error {
 // Delete removes a post from every timeline. It is safe to repeat, and returns
 // [ErrNotFound] if the author never had such a post.
 func (f *Feed) Delete(ctx context.Context, author, id int64) error {
-	if err := checkIDs(author, id); err != nil {
+	if err := cmp.Or(f.checkWritable(), checkIDs(author, id)); err != nil {
 		return err
 	}
 	defer f.Deleted(id) // even a write that failed may have committed
@@ -180,23 +223,23 @@ func (f *Feed) Deleted(id int64) { f.postsByID.Invalidate(id) }
 // safe to repeat. Users always see their own posts, so following oneself does
 // nothing.
 func (f *Feed) Follow(ctx context.Context, user, author int64) error {
-	return f.changeFollow(ctx, user, author, f.follows.Follow)
+	return f.changeFollow(ctx, user, author, Follows.Follow)
 }
 
 // Unfollow takes an author's posts out of a user's home timeline. It is safe
 // to repeat.
 func (f *Feed) Unfollow(ctx context.Context, user, author int64) error {
-	return f.changeFollow(ctx, user, author, f.follows.Unfollow)
+	return f.changeFollow(ctx, user, author, Follows.Unfollow)
 }
 
 func (f *Feed) changeFollow(
-	ctx context.Context, user, author int64, write func(context.Context, int64, int64) error,
+	ctx context.Context, user, author int64, write func(Follows, context.Context, int64, int64) error,
 ) error {
-	if err := checkIDs(user, author); err != nil || user == author {
+	if err := cmp.Or(f.checkWritable(), checkIDs(user, author)); err != nil || user == author {
 		return err
 	}
 	defer f.FollowsChanged(ctx, user) // even a write that failed may have committed
-	return wrap("changing a follow", write(ctx, user, author))
+	return wrap("changing a follow", write(f.follows, ctx, user, author))
 }
 
 // FollowsChanged tells every feed on these stores of a follow or unfollow that

@@ -28,6 +28,9 @@ func (p followerPage) bytes() int { return entryBytes + 8*cap(p.followers) }
 
 // followers returns a batch of an author's present followers, and one more if there is one.
 func (f *Feed) followers(ctx context.Context, author, after int64) ([]int64, error) {
+	if f.tail != nil { // a Source has no version to check a page by
+		return f.reader.Followers(ctx, author, after, f.opts.Batch+1)
+	}
 	version, err := f.follows.FollowersVersion(ctx, author)
 	if err != nil {
 		return nil, err
@@ -37,7 +40,7 @@ func (f *Feed) followers(ctx context.Context, author, after int64) ([]int64, err
 		return page.followers, nil
 	}
 	ticket := f.followerPages.Ticket()
-	followers, err := f.follows.Followers(ctx, author, after, f.opts.Batch+1)
+	followers, err := f.reader.Followers(ctx, author, after, f.opts.Batch+1)
 	if err == nil {
 		f.followerPages.Put(ticket, key, followerPage{followers, version})
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"sync"
 
 	"github.com/google/btree"
@@ -101,10 +100,7 @@ func (m *MemoryPosts) Recent(ctx context.Context, authors []int64, before int64,
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	top := int64(math.MaxInt64)
-	if before != 0 {
-		top = max(before, 1) - 1
-	}
+	top := maxIDBelow(before)
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	newest := List{limit: max(n, 0)}

@@ -65,7 +65,7 @@ func (f *Feed) fallBack(ctx context.Context, v view, before int64, n int) ([]Pos
 		return nil, wrap("waiting for the post store", err)
 	}
 	defer f.queries.Release(1)
-	posts, err := f.posts.Recent(ctx, v.authors, before, n)
+	posts, err := f.reader.Recent(ctx, v.authors, before, n)
 	return posts, wrap("reading recent posts", err)
 }
 
@@ -132,6 +132,9 @@ func (f *Feed) read(ctx context.Context, v view, span Span) (windows []Window, s
 	if err != nil {
 		f.cacheFailed(ctx, err)
 		return nil, nil
+	}
+	if servers.state != nil && v.keys[0].Kind == HomeList && v.pulledVersion != servers.state.pulledVersion {
+		return nil, v.keys[:1] // which makes the caller load the view again
 	}
 	for i, w := range windows {
 		maxAge := f.opts.MaxAge

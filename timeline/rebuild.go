@@ -64,7 +64,7 @@ func (f *Feed) rebuild(ctx context.Context, key Key, v view) error {
 	if !begun { // the cache is down, or another process is building the list
 		return nil
 	}
-	posts, err := f.posts.Recent(ctx, v.authors, 0, b.Cap+1)
+	posts, err := f.reader.Recent(ctx, v.authors, 0, b.Cap+1)
 	if err != nil {
 		return err
 	}

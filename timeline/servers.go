@@ -23,6 +23,8 @@ import (
 // For example, with a Recheck of 2 s: A records its server at 0 s and may push to it
 // until 2 s. B records another at 1 s and builds a list, which misses those pushes.
 // The list is suspect, so at 3 s B rebuilds it from the post store.
+//
+// A feed over a Source has nowhere to write a record. source_state.go has its check.
 
 const (
 	// suspectMargin allows for a push that is in flight, and for clocks that differ.
@@ -64,21 +66,22 @@ func nextRecord(old string, servers []string, now time.Time) cacheRecord {
 	return next
 }
 
-// A serverWatch keeps one feed's servers in the record.
+// A serverWatch checks one feed's servers.
 type serverWatch struct {
-	posts   Posts
 	cache   Cache
 	recheck time.Duration
+	// inspect works out which lists are suspect. Only one call runs at a time.
+	inspect func(ctx context.Context, servers []string) (serverCheck, error)
 
 	latest atomic.Pointer[serverCheck]
 	checks singleflight.Group
-	record string // as last seen; only the running check uses it
 }
 
 // A serverCheck is the result of one check. It does not change.
 type serverCheck struct {
 	expires      time.Time
-	suspectUntil []time.Time // by partition
+	suspectUntil []time.Time  // by partition
+	state        *sourceState // nil unless the feed is over a Source
 	err          error
 }
 
@@ -118,36 +121,59 @@ func (s *serverWatch) startCheck(ctx context.Context) <-chan singleflight.Result
 	return s.checks.DoChan("", func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), serverCheckTimeout)
 		defer cancel()
-		check := &serverCheck{expires: time.Now().Add(s.recheck)}
-		record, err := s.updateRecord(ctx)
+		check, err := s.check(ctx)
 		if err != nil {
-			check = &serverCheck{expires: time.Now().Add(failedCheckInterval), err: err}
+			check = serverCheck{expires: time.Now().Add(failedCheckInterval), err: err}
 		}
-		for _, changed := range record.Changed {
-			var until time.Time
-			if changed != 0 {
-				until = time.UnixMilli(changed).Add(s.recheck + suspectMargin)
-			}
-			check.suspectUntil = append(check.suspectUntil, until)
-		}
-		s.latest.Store(check)
-		return check, err
+		s.latest.Store(&check)
+		return &check, err
 	})
 }
 
-func (s *serverWatch) updateRecord(ctx context.Context) (cacheRecord, error) {
+func (s *serverWatch) check(ctx context.Context) (serverCheck, error) {
+	expires := time.Now().Add(s.recheck)
 	servers, err := s.cache.Servers(ctx)
 	if err != nil {
-		return cacheRecord{}, err
+		return serverCheck{}, err
 	}
+	check, err := s.inspect(ctx, servers)
+	check.expires = expires
+	return check, err
+}
+
+// expire makes the next caller check again.
+func (s *serverWatch) expire() { s.latest.Store(nil) }
+
+// A recordKeeper keeps one feed's servers in the post store's record.
+type recordKeeper struct {
+	posts   Posts
+	recheck time.Duration
+	text    string // the record as last seen
+}
+
+func (k *recordKeeper) inspect(ctx context.Context, servers []string) (serverCheck, error) {
+	record, err := k.update(ctx, servers)
+	if err != nil {
+		return serverCheck{}, err
+	}
+	suspectUntil := make([]time.Time, len(record.Changed))
+	for i, changed := range record.Changed {
+		if changed != 0 {
+			suspectUntil[i] = time.UnixMilli(changed).Add(k.recheck + suspectMargin)
+		}
+	}
+	return serverCheck{suspectUntil: suspectUntil}, nil
+}
+
+func (k *recordKeeper) update(ctx context.Context, servers []string) (cacheRecord, error) {
 	for {
-		next := nextRecord(s.record, servers, time.Now())
+		next := nextRecord(k.text, servers, time.Now())
 		text, _ := json.Marshal(next) // strings and numbers always encode
-		stored, err := s.posts.SwapCacheRecord(ctx, s.record, string(text))
+		stored, err := k.posts.SwapCacheRecord(ctx, k.text, string(text))
 		if err != nil {
 			return cacheRecord{}, err
 		}
-		s.record = stored
+		k.text = stored
 		if stored == string(text) {
 			return next, nil
 		}

@@ -3,6 +3,7 @@ package timeline
 import (
 	"context"
 	"slices"
+	"time"
 )
 
 // A view says which posts belong in a timeline and which lists hold them. It is
@@ -11,6 +12,8 @@ type view struct {
 	authors []int64 // whose posts belong, in ascending order
 	keys    []Key   // the timeline's own list, then one for each pulled author
 	version int64   // of the follows that gave authors
+	// pulledVersion is that of the sourceState that gave keys, if there is one.
+	pulledVersion int64
 }
 
 func (v view) bytes() int { return entryBytes + 8*len(v.authors) + 16*len(v.keys) }
@@ -49,15 +52,16 @@ func (f *Feed) view(ctx context.Context, key Key) (v view, cached bool, err erro
 // loadHomeView reads a user's view from the durable stores, and keeps it.
 func (f *Feed) loadHomeView(ctx context.Context, user int64) (view, error) {
 	ticket := f.views.Ticket()
-	following, err := f.follows.Following(ctx, user)
+	following, err := f.reader.Following(ctx, user)
 	if err != nil {
 		return view{}, wrap("reading follows", err)
 	}
-	pulled, err := f.posts.Pulled(ctx, following.Authors)
+	pulled, pulledVersion, err := f.pulledAmong(ctx, following.Authors)
 	if err != nil {
 		return view{}, wrap("reading pulled authors", err)
 	}
 	v := view{authors: following.Authors, keys: []Key{{HomeList, user}}, version: following.Version}
+	v.pulledVersion = pulledVersion
 	if i, found := slices.BinarySearch(v.authors, user); !found {
 		v.authors = slices.Insert(v.authors, i, user)
 	}
@@ -66,6 +70,24 @@ func (f *Feed) loadHomeView(ctx context.Context, user int64) (view, error) {
 	}
 	f.views.Put(ticket, user, v)
 	return v, nil
+}
+
+// pulledAmong returns those of authors whose lists a reader must pull.
+func (f *Feed) pulledAmong(ctx context.Context, authors []int64) (pulled []int64, version int64, err error) {
+	if f.tail == nil {
+		pulled, err = f.posts.Pulled(ctx, authors)
+		return pulled, 0, err
+	}
+	check, _ := f.servers.forReader(ctx, time.Now())
+	if check == nil || check.err != nil { // the cache is down, so no list will be read
+		return nil, 0, nil
+	}
+	for _, author := range authors {
+		if check.state.isPulled(author) {
+			pulled = append(pulled, author)
+		}
+	}
+	return pulled, check.state.pulledVersion, nil
 }
 
 // appendVisible appends the posts of those ids that belong in the view. This
@@ -90,7 +112,7 @@ func (f *Feed) cachedPosts(ctx context.Context, ids []int64) ([]Post, error) {
 
 // loadPosts returns the post of each id, or the zero Post for a deleted one.
 func (f *Feed) loadPosts(ctx context.Context, ids []int64) ([]Post, error) {
-	live, err := f.posts.Get(ctx, ids)
+	live, err := f.reader.Get(ctx, ids)
 	if err != nil {
 		return nil, wrap("reading posts", err)
 	}

@@ -80,9 +80,14 @@ func userBucket(user int64) int {
 
 // name returns the Redis key of a list.
 func (t *Timelines) name(key timeline.Key) string {
-	kind := ":home:"
-	if key.Kind == timeline.AuthorList {
+	var kind string
+	switch key.Kind {
+	case timeline.HomeList:
+		kind = ":home:"
+	case timeline.AuthorList:
 		kind = ":author:"
+	case timeline.StateList:
+		kind = ":state:"
 	}
 	return t.bucketPrefixes[userBucket(key.User)] + kind + strconv.FormatInt(key.User, 10)
 }

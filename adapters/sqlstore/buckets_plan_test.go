@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -12,68 +13,77 @@ import (
 	"github.com/gathuni/gathuni/internal/sqlrows"
 )
 
-// A spyConnector makes connections that remember the last statement prepared.
-type spyConnector struct {
-	driver driver.Driver
-	dsn    string
-	last   *string
+// A planSpy explains the last query that a store ran.
+type planSpy struct {
+	t              *testing.T
+	dialect        sqlstore.Dialect
+	dsn            string
+	plain, watched *sqlstore.Store // on the same database; the second cannot migrate
+
+	query string
+	args  []any
 }
 
-func (c spyConnector) Driver() driver.Driver { return c.driver }
-
-func (c spyConnector) Connect(context.Context) (driver.Conn, error) {
-	conn, err := c.driver.Open(c.dsn)
-	return spyConn{conn, c.last}, err
+func newPlanSpy(t *testing.T, b backend) *planSpy {
+	spy := &planSpy{t: t, dialect: b.dialect, dsn: b.create(t)}
+	spy.plain = b.connect(t, spy.dsn)
+	db := sql.OpenDB(spy)
+	t.Cleanup(func() { db.Close() })
+	spy.watched = sure(sqlstore.New(db, b.dialect, &sqlstore.Options{CheckOnly: true}))
+	return spy
 }
 
-// A spyConn hides its connection's shortcuts, so every statement is prepared.
+func (s *planSpy) Driver() driver.Driver { return s.plain.DB().Driver() }
+
+func (s *planSpy) Connect(context.Context) (driver.Conn, error) {
+	conn, err := s.Driver().Open(s.dsn)
+	return spyConn{conn, s}, err
+}
+
 type spyConn struct {
 	driver.Conn
-	last *string
+	spy *planSpy
 }
 
-func (c spyConn) Prepare(query string) (driver.Stmt, error) {
-	*c.last = query
-	return c.Conn.Prepare(query)
+func (c spyConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	c.spy.query = query
+	c.spy.args = nil
+	for _, arg := range args {
+		c.spy.args = append(c.spy.args, arg.Value)
+	}
+	return c.Conn.(driver.QueryerContext).QueryContext(ctx, query, args)
+}
+
+func (s *planSpy) plan() string {
+	explain := "EXPLAIN "
+	scan := sqlrows.ScanOne[string]
+	if s.dialect == sqlstore.SQLite {
+		explain = "EXPLAIN QUERY PLAN "
+		scan = func(r sqlrows.Row) (detail string, err error) {
+			err = r.Scan(new(int), new(int), new(int), &detail)
+			return detail, err
+		}
+	}
+	return strings.Join(sure(sqlrows.QueryAll(s.t.Context(), s.plain.DB(), scan, explain+s.query, s.args...)), "\n")
 }
 
 func TestBucketReadsSeekTheirOwnIndex(t *testing.T) {
 	eachBackend(t, func(t *testing.T, b backend) {
-		ctx, dsn := t.Context(), b.create(t)
-		store := b.connect(t, dsn)
+		ctx, spy := t.Context(), newPlanSpy(t, b)
+		store := spy.plain
 		sure(store.Buckets(ctx, "tags"))
 		sure(store.DB().ExecContext(ctx, `
 			WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 19999)
 			INSERT INTO gathuni_buckets SELECT 'tags', 'key' || (i % 20), i / 20, 1 + i % 7 FROM n`))
-
-		var last string
-		spy := sql.OpenDB(spyConnector{store.DB().Driver(), dsn, &last})
-		defer spy.Close()
-		buckets := sure(sure(sqlstore.New(spy, b.dialect, &sqlstore.Options{CheckOnly: true})).Buckets(ctx, "tags"))
-		planOfLast := func(args ...any) (plan string) {
-			explain := "EXPLAIN "
-			scan := sqlrows.ScanOne[string]
-			if b.dialect == sqlstore.SQLite {
-				explain = "EXPLAIN QUERY PLAN "
-				scan = func(r sqlrows.Row) (detail string, err error) {
-					err = r.Scan(new(int), new(int), new(int), &detail)
-					return detail, err
-				}
-			}
-			for _, line := range sure(sqlrows.QueryAll(ctx, store.DB(), scan, explain+last, args...)) {
-				plan += line + "\n"
-			}
-			return plan
-		}
-
+		buckets := sure(spy.watched.Buckets(ctx, "tags"))
 		for range 2 { // without statistics, and then with them
 			require.Len(t, sure(buckets.Top(ctx, 940, 1000, 10)), 10)
-			plan := planOfLast("tags", 940, 1000, 10)
+			plan := spy.plan()
 			require.Regexp(t, `gathuni_buckets_minute(.*\s.*Index Cond: .*>=.*<| \(name=\? AND <expr>>\? AND <expr><\?\))`, plan)
 			require.NotRegexp(t, `Seq Scan|SCAN|pkey`, plan)
 
 			sure(buckets.Sums(ctx, "key1", 0, 1000, 60))
-			require.Regexp(t, `gathuni_buckets_pkey|PRIMARY KEY`, planOfLast("tags", "key1", 0, 1000, 60))
+			require.Regexp(t, `gathuni_buckets_pkey|PRIMARY KEY`, spy.plan())
 			sure(store.DB().ExecContext(ctx, `ANALYZE gathuni_buckets`))
 		}
 	})

@@ -130,11 +130,13 @@ func (p *Posts) Delivered(ctx context.Context, post timeline.Post) error {
 }
 
 func (p *Posts) list(ctx context.Context, query string, args ...any) ([]timeline.Post, error) {
-	posts, err := queryAll(ctx, p.s.db, func(rows sqlrows.Row) (post timeline.Post, err error) {
-		err = rows.Scan(&post.ID, &post.Author, &post.Pulled)
-		return post, err
-	}, query, args...)
+	posts, err := queryAll(ctx, p.s.db, scanPost, query, args...)
 	return posts, wrap("read posts", err)
+}
+
+func scanPost(r sqlrows.Row) (post timeline.Post, err error) {
+	err = r.Scan(&post.ID, &post.Author, &post.Pulled)
+	return post, err
 }
 
 func checkPositive(a, b int64) error {

@@ -15,27 +15,42 @@ const recentSQLite = `
 	WHERE live AND author IN (SELECT value FROM json_each($1)) AND id <= $2
 	ORDER BY id DESC LIMIT $3`
 
+// recentPostgresOf returns the same query for Postgres, over a table of live posts.
+//
 // Postgres has no such early exit, and n posts from each of 1,000 authors is
 // 1,000 times too many. So it first samples the newest few ($4) of each author.
 // If the sample has an nth newest post, no older one can be in the answer, and
 // the second pass stops there.
 //
-// NULLS LAST matches gathuni_posts_live alone. Without it the planner may walk
-// the index by id, and read every post to find that an author has none. The SELECTs
-// around parameters hide them from the planner: if it sees a limit above an
-// average author's posts, it fetches and sorts all of a prolific one's.
-const recentPostgres = `
-	WITH authors AS (SELECT unnest((SELECT $1::text::bigint[])) AS author),
-	cutoff AS (
-		SELECT p.id FROM authors AS a, LATERAL (
-			SELECT id FROM gathuni_posts WHERE live AND author = a.author AND id <= $2
-			ORDER BY id DESC NULLS LAST LIMIT (SELECT $4::bigint)) AS p
+// The SELECTs around parameters hide them from the planner: if it sees a limit above
+// an average author's posts, it fetches and sorts all of a prolific one's.
+func recentPostgresOf(livePosts, newestFirst string) string {
+	return `
+	WITH recent_authors AS (SELECT unnest((SELECT $1::text::bigint[])) AS author),
+	recent_cutoff AS (
+		SELECT p.id FROM recent_authors AS a, LATERAL (
+			SELECT id FROM ` + livePosts + ` WHERE author = a.author AND id <= $2::bigint
+			ORDER BY ` + newestFirst + ` LIMIT (SELECT $4::bigint)) AS p
 		ORDER BY p.id DESC OFFSET $3::bigint - 1 LIMIT 1)
-	SELECT p.id, a.author, p.pulled FROM authors AS a, LATERAL (
-		SELECT id, pulled FROM gathuni_posts
-		WHERE live AND author = a.author AND id <= $2 AND id >= COALESCE((SELECT id FROM cutoff), 0)
-		ORDER BY id DESC NULLS LAST LIMIT (SELECT $3::bigint)) AS p
+	SELECT p.id, a.author, p.pulled FROM recent_authors AS a, LATERAL (
+		SELECT id, pulled FROM ` + livePosts + `
+		WHERE author = a.author AND id <= $2::bigint AND id >= COALESCE((SELECT id FROM recent_cutoff), 0)
+		ORDER BY ` + newestFirst + ` LIMIT (SELECT $3::bigint)) AS p
 	ORDER BY p.id DESC LIMIT $3`
+}
+
+// NULLS LAST matches gathuni_posts_live alone. Without it the planner may walk
+// the index by id, and read every post to find that an author has none.
+var recentPostgres = recentPostgresOf(
+	`(SELECT id, author, pulled FROM gathuni_posts WHERE live) AS posts`, `id DESC NULLS LAST`)
+
+// sampleSize is the $4 of recentPostgresOf.
+func sampleSize(authors, n int) int {
+	if authors <= 4 { // with so few, a second pass costs more than it saves
+		return 0
+	}
+	return n/authors*2 + 2
+}
 
 // Recent implements [timeline.Posts]. It reads at most about n index entries
 // for each author, usually a few, however many posts they have.
@@ -51,9 +66,5 @@ func (p *Posts) Recent(ctx context.Context, authors []int64, before int64, n int
 	if p.s.dialect == SQLite {
 		return p.list(ctx, recentSQLite, list, top, n)
 	}
-	sample := 0 // with so few authors, a second pass costs more than it saves
-	if len(authors) > 4 {
-		sample = n/len(authors)*2 + 2
-	}
-	return p.list(ctx, recentPostgres, list, top, n, sample)
+	return p.list(ctx, recentPostgres, list, top, n, sampleSize(len(authors), n))
 }

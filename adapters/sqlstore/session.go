@@ -108,8 +108,14 @@ func (r row) Scan(dest ...any) error { return r(dest...) }
 // queryAll is [sqlrows.QueryAll] in a session. On the pool, scan may see a row twice.
 func queryAll[T any](
 	ctx context.Context, c session, scan func(sqlrows.Row) (T, error), query string, args ...any,
+) ([]T, error) {
+	return queryVerbatim(ctx, c, scan, c.s.rewrite(query), args...)
+}
+
+// queryVerbatim is queryAll for a statement that needs no more rewriting.
+func queryVerbatim[T any](
+	ctx context.Context, c session, scan func(sqlrows.Row) (T, error), query string, args ...any,
 ) (all []T, err error) {
-	query = c.s.rewrite(query)
 	read := func(rows sqlrows.Rows) (err error) {
 		all, err = sqlrows.ScanAll(rows, scan)
 		return err

@@ -79,6 +79,7 @@ func TimelineCache(t *testing.T, open func(t *testing.T) timeline.Cache) {
 		{"BadArguments", cacheCase.badArguments},
 		{"EndedContext", cacheCase.ended},
 	} {
+		t.Run("ServesAFeedOverASource", func(t *testing.T) { feedAgreesWithAScan(t, newSlowTables(), open(t)) })
 		t.Run(test.name, func(t *testing.T) { test.run(cacheCase{t, open(t)}) })
 	}
 }
@@ -184,7 +185,7 @@ func (c cacheCase) wholeAboveFloor() {
 func (c cacheCase) manyLists() {
 	var keys []timeline.Key
 	for i := range int64(300) {
-		keys = append(keys, timeline.Key{Kind: timeline.Kind(i % 2), User: pastFloat + i/2})
+		keys = append(keys, timeline.Key{Kind: timeline.Kind(i % 3), User: pastFloat + i/3})
 		if i%7 != 0 {
 			c.fill(keys[i], listBuild(1, 0, 5), i)
 		}
