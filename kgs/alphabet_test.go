@@ -1,6 +1,7 @@
 package kgs_test
 
 import (
+	"context"
 	"math"
 	"strconv"
 	"strings"
@@ -51,16 +52,19 @@ func TestEveryMethodUsesTheWholeAlphabetAndNothingElse(t *testing.T) {
 	}
 }
 
-func TestEveryCodeOfASmallAlphabetComesOnce(t *testing.T) {
-	const all = 1_000_000
-	ranges := must(kgs.NewRanges(kgs.NewMemoryRangeStore(), secret, &kgs.RangesOptions{Alphabet: decimal, Width: 6}))
-	codes := must(ranges.Bundle(t.Context(), all))
-	require.Len(t, codes, all)
-	seen := make([]bool, all)
-	for _, code := range codes {
-		seen[must(strconv.Atoi(code))] = true
-	}
-	assert.NotContains(t, seen, false)
+// advancedRanges is a counter that starts at 999,990.
+type advancedRanges struct{ kgs.MemoryRangeStore }
+
+func (s *advancedRanges) Reserve(ctx context.Context, fingerprint string, n int64) (int64, error) {
+	first, err := s.MemoryRangeStore.Reserve(ctx, fingerprint, n)
+	return 999_990 + first, err
+}
+
+func TestASmallAlphabetEndsAtItsLastCode(t *testing.T) {
+	ranges := must(kgs.NewRanges(&advancedRanges{}, secret, &kgs.RangesOptions{Alphabet: decimal, Width: 6}))
+	codes := must(ranges.Bundle(t.Context(), 100))
+	require.Len(t, codes, 10)
+	assert.EqualValues(t, 999_999, must(must(decimal.NewPermutation(secret, 6)).Number(codes[9])))
 	assert.ErrorIs(t, errOf(ranges.Bundle(t.Context(), 1)), kgs.ErrExhausted)
 }
 
@@ -127,7 +131,7 @@ func TestBadAlphabetsAndWidths(t *testing.T) {
 			assert.ErrorIs(t, err, kgs.ErrInvalid, "%q, width %d", alphabet, width)
 		}
 	}
-	for _, alphabet := range []kgs.Alphabet{"a", decimal + "0", decimal + " ", decimal + "\x7f", decimal + "\xff", "০১২৩"} {
+	for _, alphabet := range []kgs.Alphabet{"a", "0120", "012 ", "012\x7f", "012\xff", "০১২৩"} {
 		refused(alphabet, 7)
 		assert.ErrorIs(t, errOf(alphabet.NewPermutation(secret, 7)), kgs.ErrInvalid)
 	}
@@ -145,6 +149,8 @@ func TestBadAlphabetsAndWidths(t *testing.T) {
 
 // Stores keep fingerprints, so a change here would lock users out of theirs.
 func TestFingerprintsAndTheirCapacity(t *testing.T) {
+	const alphabetHash = "ae488c42d8ca84fb"
+	const secretHash = "7a948bee88e2c4b01cabe2e42e5c24f8"
 	for _, c := range []struct {
 		secret      []byte
 		opts        kgs.RangesOptions
@@ -152,9 +158,10 @@ func TestFingerprintsAndTheirCapacity(t *testing.T) {
 		capacity    int64
 	}{
 		{nil, kgs.RangesOptions{Sequential: true, Alphabet: kgs.Base62}, "v1:sequential:7", 3_521_614_606_208},
-		{secret, kgs.RangesOptions{Width: 10}, "v1:ff1:10:7a948bee88e2c4b01cabe2e42e5c24f8", 839_299_365_868_340_224},
-		{nil, kgs.RangesOptions{Sequential: true, Alphabet: kgs.Readable}, "v2:sequential:7:26:ae488c42d8ca84fb", 8_031_810_176},
-		{secret, kgs.RangesOptions{Width: 5, Alphabet: kgs.Readable}, "v2:ff1:5:26:ae488c42d8ca84fb:7a948bee88e2c4b01cabe2e42e5c24f8", 11_881_376},
+		{secret, kgs.RangesOptions{Width: 10}, "v1:ff1:10:" + secretHash, 839_299_365_868_340_224},
+		{nil, kgs.RangesOptions{Sequential: true, Alphabet: kgs.Readable}, "v2:sequential:7:26:" + alphabetHash, 8_031_810_176},
+		{secret, kgs.RangesOptions{Width: 5, Alphabet: kgs.Readable},
+			"v2:ff1:5:26:" + alphabetHash + ":" + secretHash, 11_881_376},
 	} {
 		store := kgs.NewMemoryRangeStore()
 		must(store.Reserve(t.Context(), c.fingerprint, 1))

@@ -54,3 +54,16 @@ func TestEpochsThatCannotHoldThePresentAreRefused(t *testing.T) {
 		refused(time.Unix(0, 0))
 	})
 }
+
+func TestARenewalRecordsALostEpochAgain(t *testing.T) {
+	in2030(t, func(t *testing.T, first *faultyNodes) {
+		store := &struct{ kgs.NodeStore }{first}
+		s := must(kgs.NewSnowflake(store, &kgs.SnowflakeOptions{Epoch: time.Now()}))
+		must(s.Next(t.Context()))
+
+		time.Sleep(2 * kgs.DefaultTerm)
+		store.NodeStore = kgs.NewMemoryNodeStore() // a replica that received nothing
+		must(s.Next(t.Context()))
+		assert.ErrorIs(t, errOf(newSnowflake(store).Next(t.Context())), kgs.ErrConflict)
+	})
+}
