@@ -16,6 +16,9 @@
 //     event in its own transaction, and calls [Feed.Posted]. Workers in any
 //     process run [Feed.Handler].
 //
+// If your application has its own tables of posts and follows, start with
+// [NewFromSource] instead. It only reads them, through the five methods of a [Source].
+//
 // A query's [Filter] hides muted and blocked authors, and [Feed.Unread] counts new posts.
 //
 // To move the lists to Redis, pass [New] the Timelines of package redisstore as
@@ -31,6 +34,8 @@
 //     from it.
 //   - rebuild.go: how a missing list is filled without losing a post.
 //   - servers.go: how feeds notice that they do not share a cache server.
+//   - source.go: a feed over an application's tables. source_tail.go and source_scan.go
+//     find its new posts, and source_state.go keeps its progress in the cache.
 //
 // # Guarantees
 //
@@ -49,6 +54,9 @@
 //   - Feeds that share posts but not a cache server, as with a memory cache each
 //     or a primary that is cut off, see each other's posts within twice
 //     Options.Recheck. Their clocks must agree to within a few seconds.
+//   - All this holds over a Source too, where each process runs [Feed.Run], and even
+//     if a crash loses the call that follows a commit. [NewFromSource] has the one
+//     exception, which is a post that becomes live long after it got its id.
 //
 // # Costs
 //
@@ -70,11 +78,18 @@
 // follow or unfollow costs that user one rebuild. Readers who are idle for
 // Options.Idle have no list to write to.
 //
+// Over a Source, Run reads the last minute or two of post ids each second. Follower
+// pages are not kept, and an author's followers are read once more, to count them, at
+// most once a minute. The check of the servers takes five calls to the cache.
+//
 // # Limits
 //
 // Ids are positive, and a post's id must be unique and should grow with time,
 // as Snowflake ids do. A poll finds a late post only among the Options.Overlap
 // posts nearest its cursor; a fresh scroll finds any. Cursors are plain post
 // ids, which select nothing that the reader could not scroll to. See also
-// [MaxCap], [MaxLimit], [MaxFollowing], [MaxBatch] and [MaxRebuilds].
+// [MaxCap], [MaxLimit], [MaxFollowing], [MaxScan], [MaxBatch] and [MaxRebuilds].
+//
+// A feed over a Source suits up to about 800 posts a second. Past that its pages stay
+// right, but each list serves for only Options.Recheck.
 package timeline

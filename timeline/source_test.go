@@ -101,8 +101,8 @@ func (a *appTables) Followers(_ context.Context, author, after int64, n int) (al
 const (
 	// warmUp is long enough for a new cache's lists to be trusted.
 	warmUp = 75 * time.Second
-	// fewSeconds covers a scan, and then the default Recheck.
-	fewSeconds = 3500 * time.Millisecond
+	// settleTime covers a scan, and then the default Recheck.
+	settleTime = 3500 * time.Millisecond
 )
 
 // A process is a feed over a Source, with its own connection to a cache.
@@ -186,12 +186,12 @@ func TestRestoredPostIsDeliveredAgain(t *testing.T) {
 		app := newAppTables()
 		p := warmProcess(t, app, newCache(t), timeline.Options{})
 		app.post(2, 5)
-		pass(fewSeconds)
+		pass(settleTime)
 		app.post(0, 5)
 		p.FollowsChanged(ctx, 1)
 		require.Empty(t, p.home(1))
 		require.NoError(t, p.Posted(ctx, app.post(2, 5)))
-		pass(fewSeconds)
+		pass(settleTime)
 		require.Equal(t, []int64{5}, p.home(1))
 	})
 }
@@ -208,7 +208,7 @@ func TestRestartCatchesUpFromTheCheckpoint(t *testing.T) {
 		}
 		pass(time.Hour)
 		second := sourceProcess(t, app, cache, timeline.Options{}).run(t)
-		pass(fewSeconds)
+		pass(settleTime)
 		require.Equal(t, down(200, 1), second.home(1))
 		require.EqualValues(t, 199, second.Stats().Delivered)
 		require.Zero(t, second.Stats().Rebuilds)
@@ -226,7 +226,7 @@ func TestProcessesShareTheWorkOnlyIfTheyShareTheCache(t *testing.T) {
 			app.post(2, id+1)
 			pass(700 * time.Millisecond)
 		}
-		pass(fewSeconds)
+		pass(settleTime)
 		for _, p := range []process{a, b, alone} {
 			require.Equal(t, down(20, 1), p.home(1))
 		}
@@ -246,7 +246,7 @@ func TestPagesStayRightWithNoWorker(t *testing.T) {
 		pass(12 * time.Second)
 		require.Equal(t, []int64{1}, reader.home(1))
 		app.post(2, 2)
-		pass(fewSeconds)
+		pass(settleTime)
 		require.Equal(t, []int64{2, 1}, reader.home(1))
 	})
 }
@@ -265,7 +265,7 @@ func TestSourceAuthorCrossesTheThreshold(t *testing.T) {
 			pass(time.Minute)
 			reader.home(1)
 			app.post(2, int64(i+1))
-			pass(fewSeconds)
+			pass(settleTime)
 			require.Equal(t, down(int64(i+1), 1), reader.home(1))
 			require.Equal(t, step.pushes, worker.Stats().Pushes)
 		}
@@ -273,14 +273,14 @@ func TestSourceAuthorCrossesTheThreshold(t *testing.T) {
 }
 
 func TestUnannouncedUnfollowAndFollowLoseNoPost(t *testing.T) {
-	for unversioned, wait := range map[bool]time.Duration{false: fewSeconds, true: time.Minute} {
+	for unversioned, wait := range map[bool]time.Duration{false: settleTime, true: time.Minute} {
 		synctest.Test(t, func(t *testing.T) {
 			app := newAppTables()
 			app.unversioned = unversioned
 			p := warmProcess(t, app, newCache(t), timeline.Options{})
 			app.follow(1, 2, false)
 			app.post(2, 1)
-			pass(fewSeconds)
+			pass(settleTime)
 			app.follow(1, 2, true)
 			pass(wait)
 			require.Equal(t, []int64{1}, p.home(1))
@@ -310,7 +310,7 @@ func TestBulkImportRebuildsInPlaceOfFanOut(t *testing.T) {
 		require.Empty(t, p.home(1))
 		source.newest.Store(1e9)
 		source.post(2, 1e9)
-		pass(fewSeconds)
+		pass(settleTime)
 		require.Equal(t, []int64{1e9}, p.home(1))
 		require.Zero(t, p.Stats().Delivered)
 	})
@@ -403,7 +403,7 @@ func TestAnyHistoryOverASourceSettlesOnThePullOnlyFeed(t *testing.T) {
 					pass(time.Second)
 					require.NoError(t, p.Drain(ctx))
 				}
-				pass(fewSeconds)
+				pass(settleTime)
 				check()
 			}
 		})

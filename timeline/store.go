@@ -10,7 +10,8 @@ type Post struct {
 	ID     int64 `json:"post_id,string"`
 	Author int64 `json:"author_id,string"`
 	// Pulled is true if readers fetch the post from its author's list, and
-	// false if it is pushed to their timelines. It never changes.
+	// false if it is pushed to their timelines. It never changes. The pages of
+	// a feed over a Source always have false.
 	Pulled bool `json:"pulled"`
 }
 

@@ -78,9 +78,9 @@ func (f *Feed) pulledAmong(ctx context.Context, authors []int64) (pulled []int64
 		pulled, err = f.posts.Pulled(ctx, authors)
 		return pulled, 0, err
 	}
-	check, _ := f.servers.forReader(ctx, time.Now())
-	if check == nil || check.err != nil { // the cache is down, so no list will be read
-		return nil, 0, nil
+	check, err := f.servers.forReader(ctx, time.Now())
+	if err != nil {
+		return nil, 0, nil //nolint:nilerr // the cache is down, so no list will be read
 	}
 	for _, author := range authors {
 		if check.state.isPulled(author) {
