@@ -3,6 +3,7 @@ package sqlstore_test
 import (
 	"context"
 	"database/sql"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -101,6 +102,29 @@ func TestAFailedChangeLeavesNothingInTheCallersTransaction(t *testing.T) {
 		require.NoError(t, commit())
 		require.Zero(t, rowCount(t, store, "gathuni_trips"))
 	})
+}
+
+// A brokenTx loses its connection just before it would undo a refused change.
+type brokenTx struct{ *sql.Tx }
+
+func (tx brokenTx) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	if strings.HasPrefix(query, "ROLLBACK TO") {
+		return nil, sql.ErrConnDone
+	}
+	return tx.Tx.ExecContext(ctx, query, args...)
+}
+
+func TestABrokenTransactionIsNotReportedAsAConflict(t *testing.T) {
+	store, ctx := backend{sqlstore.SQLite}.open(t), t.Context()
+	trips := sure(store.Trips(ctx))
+	err := store.Tx(ctx, func(tx *sql.Tx) error {
+		m := trips.In(brokenTx{tx})
+		sure(m.Request(ctx, tripfsm.Request{TripID: 1, RiderID: 1}))
+		_, err := m.Request(ctx, tripfsm.Request{TripID: 2, RiderID: 1})
+		return err
+	})
+	require.ErrorIs(t, err, sql.ErrConnDone)
+	require.NotErrorIs(t, err, tripfsm.ErrRiderBusy)
 }
 
 func TestRacingTransactionsEachCommitAndOneGetsTheDriver(t *testing.T) {

@@ -92,15 +92,20 @@ func (s *Store) join(ctx context.Context, tx Tx, fn func(tx session) error) erro
 	failure := fn(joined)
 
 	// The transaction may outlive ctx, and must not be left with half of fn's writes.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.lockTimeout)
+	ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.lockTimeout)
 	defer cancel()
 	if failure != nil {
-		if _, err := tx.ExecContext(ctx, `ROLLBACK TO SAVEPOINT gathuni`); err != nil {
-			return errors.Join(failure, wrap("roll back to a savepoint", err))
-		}
+		_, err = tx.ExecContext(ending, `ROLLBACK TO SAVEPOINT gathuni`)
 	}
-	if _, err := tx.ExecContext(ctx, `RELEASE SAVEPOINT gathuni`); err != nil {
-		return errors.Join(failure, wrap("release a savepoint", err))
+	if err == nil {
+		_, err = tx.ExecContext(ending, `RELEASE SAVEPOINT gathuni`)
 	}
-	return failure
+	if err == nil {
+		return failure
+	}
+	// The transaction is broken, so the error must not match a refusal, which would leave it usable.
+	if failure != nil {
+		err = fmt.Errorf("%w, after the error %q", err, failure.Error())
+	}
+	return wrap("end a savepoint", errors.Join(err, ctx.Err()))
 }
