@@ -22,6 +22,7 @@ func TestEveryRouteChecksItsToken(t *testing.T) {
 		Params:   map[string]string{"{id}": id, "{action}": "cancel"},
 		Statuses: map[string]int{
 			"GET /v1/trips/{id}": 403, "POST /v1/trips/{id}/{action}": 403, "GET /v1/stats": 403,
+			"POST /v1/trips/{id}/abort": 403,
 			"POST /v1/drivers/location": 403, "DELETE /v1/drivers/location": 403, "GET /v1/drivers/offer": 403,
 			// The rest are public, or about the token's own user.
 			"GET /v1/me": 200, "GET /v1/updates": 200, "GET /v1/notifications": 200, "GET /v1/payments": 200, "GET /v1/map": 200,

@@ -80,7 +80,7 @@ func main() {
 
 func (s *settings) declare(flags *flag.FlagSet) {
 	flags.StringVar(&s.mapFile, "map", "", "OpenStreetMap `file` of the roads (default: a generated Banani and Gulshan)")
-	flags.StringVar(&s.operatorToken, "operator-token", "", "bearer `token` that may read the totals and the revenue")
+	flags.StringVar(&s.operatorToken, "operator-token", "", "bearer `token` that may read the totals and the revenue, and abort trips")
 	flags.DurationVar(&s.offerTime, "offer-time", 15*time.Second, "`time` that a driver has to answer an offer")
 	flags.DurationVar(&s.matchTimeout, "match-timeout", 90*time.Second, "`time` after which a trip with no driver ends")
 	flags.DurationVar(&s.quoteLife, "quote-life", 2*time.Minute, "`time` for which a quoted fare holds")

@@ -227,6 +227,30 @@ paths:
         "409": *conflict
         "429": *limited
         "503": *down
+  /v1/trips/{id}/abort:
+    parameters: [*tripID]
+    post:
+      summary: End any active trip, as the operator
+      security: [{operator: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [reason]
+              properties:
+                reason: {type: string, description: "Not blank, and at most 1,024 bytes."}
+      responses:
+        "200": *trip
+        "400": *invalid
+        "401": *unknown
+        "403": *forbidden
+        "404": *missing
+        "409": *conflict
+        "413": *large
+        "429": *limited
+        "503": *down
   /v1/updates:
     get:
       summary: Follow your trips and offers
@@ -387,7 +411,7 @@ components:
           properties: {name: *text, car_no: *text, rating: *number, location: *point}
         eta_seconds: {type: number, minimum: 0, description: "To the pickup, and once on the trip, to the dropoff."}
         path: *path
-        reason: {type: string, description: Why this driver was chosen. It names no other driver.}
+        reason: {type: string, description: "Why this driver was chosen, naming no other, or why the operator ended the trip."}
     Notification:
       type: object
       required: [trip_id, text, created_at]

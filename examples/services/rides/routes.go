@@ -26,6 +26,7 @@ func (s *service) addRoutes(context.Context) error {
 	reads, writes := a.Limit("reads", perMinute(1200), s.userKey), a.Limit("writes", perMinute(600), s.userKey)
 	pings := a.Limit("pings", perMinute(1200), s.userKey)
 	rider, driver := only(tripfsm.Rider), only(tripfsm.Driver)
+	operator := a.Accounts.Operator(s.operatorToken)
 
 	a.Handle("POST /v1/drivers/location", s.lean(s.postLocation), address, pings)
 	a.Handle("GET /v1/drivers/nearby", s.lean(s.getNearby), address, reads)
@@ -43,7 +44,8 @@ func (s *service) addRoutes(context.Context) error {
 	}
 	a.Route("GET /v1/notifications", s.getNotifications, address, signedIn, reads)
 	a.Route("GET /v1/payments", s.getPayments, address, signedIn, reads)
-	a.Route("GET /v1/stats", s.getStats, address, a.Accounts.Operator(s.operatorToken))
+	a.Route("GET /v1/stats", s.getStats, address, operator)
+	a.Route("POST /v1/trips/{id}/abort", s.postAbort, address, operator)
 	a.Route("GET /v1/map", s.mapHandler(), address)
 	a.Route("GET /v1/map/layers", s.getLayers, address, signedIn, reads)
 	a.Route("PUT /v1/demo/rain", s.setRain, address, signedIn, writes)

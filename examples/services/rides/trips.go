@@ -43,6 +43,30 @@ func (s *service) postAction(action tripfsm.Action) web.Handler {
 	}
 }
 
+// postAbort ends a trip for the operator, and answers with the trip as its rider sees it.
+func (s *service) postAbort(w http.ResponseWriter, r *http.Request) error {
+	id, err := web.PathID(r, "id")
+	if err != nil {
+		return err
+	}
+	body, err := web.ReadJSON[struct {
+		Reason string `json:"reason"`
+	}](w, r)
+	if err != nil {
+		return err
+	}
+	trip, err := s.dispatcher.Abort(r.Context(), id, body.Reason)
+	if err != nil {
+		return tripProblem(err)
+	}
+	s.busy.note(trip)
+	view, err := s.viewTrip(r.Context(), trip, trip.RiderID)
+	if err != nil {
+		return err
+	}
+	return web.WriteJSON(w, http.StatusOK, view)
+}
+
 func (s *service) getTrip(w http.ResponseWriter, r *http.Request) error {
 	id, err := web.PathID(r, "id")
 	if err != nil {

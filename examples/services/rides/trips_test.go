@@ -3,6 +3,7 @@ package main_test
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,6 +19,7 @@ func TestService(t *testing.T) {
 		"accept races cancel":   acceptRacesCancel,
 		"one trip for a driver": oneTripForADriver,
 		"one trip for a rider":  oneTripForARider,
+		"operator aborts":       operatorAborts,
 		"resends":               resends,
 		"old and future pings":  oldAndFuturePings,
 		"only free drivers":     onlyFreeDrivers,
@@ -64,6 +66,35 @@ func declineAndWithdraw(t *testing.T, w town) {
 	for _, driver := range drivers[:2] {
 		offered(t, w.rider(t).request(t, w.ride()).ID, driver)
 	}
+}
+
+func operatorAborts(t *testing.T, w town) {
+	rider, driver := w.rider(t), w.driver(t, 200)
+	abort := func(id, reason string) *servicetest.Response {
+		return rider.As(operatorToken).Post(t, "/v1/trips/"+id+"/abort", servicetest.JSON{"reason": reason})
+	}
+	id := rider.request(t, w.ride()).ID
+	offered(t, id, driver)
+	driver.do(t, id, "accept", "arrive", "start")
+	rider.try(t, id, "cancel").Want(http.StatusConflict)
+
+	abort(id, " ").Want(http.StatusBadRequest)
+	for range 2 {
+		assert.Equal(t, "CANCELLED", abort(id, "no signal").Want(http.StatusOK).Field("state"))
+	}
+	assert.Equal(t, "no signal", rider.trip(t, id).Reason)
+	driver.try(t, id, "complete").Want(http.StatusConflict)
+	servicetest.Eventually(t, maxLag, "the rider's notification and the totals", func() bool {
+		notified := strings.Contains(string(rider.Get(t, "/v1/notifications").Body), "We had to end your trip.")
+		return notified && rider.totals(t).Trips.Cancelled > 0
+	})
+
+	// Both are free again, and only the second trip is charged.
+	next := rider.request(t, w.ride()).ID
+	offered(t, next, driver)
+	fare := driver.do(t, next, "accept", "arrive", "start", "complete").Fare
+	assert.Equal(t, []payment{{next, fare}}, rider.paid(t, 1))
+	abort(next, "too late").Want(http.StatusConflict)
 }
 
 func offerTimesOut(t *testing.T, w town) {
