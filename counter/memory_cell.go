@@ -29,11 +29,14 @@ var noStripes = new([]stripe)
 
 // add reports false, having added nothing, if the cell is evicted or full.
 func (c *cell) add(delta int64, shards int) bool {
-	sum := &c.added
 	if delta < 0 {
-		sum = &c.subtracted
-		delta = -delta
+		return addToSum(&c.subtracted, -delta, shards)
 	}
+	return addToSum(&c.added, delta, shards)
+}
+
+// addToSum is cell.add for one of the two sums, and a positive delta.
+func addToSum(sum *Striped, delta int64, shards int) bool {
 	stripes := sum.stripes.Load()
 	if stripes == nil {
 		n := sum.base.Load()

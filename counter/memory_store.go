@@ -50,10 +50,10 @@ func NewMemoryStore(opts *MemoryStoreOptions) (*MemoryStore, error) {
 	return s, nil
 }
 
-// addLive adds without the lock, and reports whether that was possible.
+// addLive adds a positive delta without the lock, and reports whether that was possible.
 func (s *MemoryStore) addLive(key string, delta int64) bool {
 	c := s.table.Load().find(key)
-	return c != nil && c.add(delta, s.shards)
+	return c != nil && addToSum(&c.added, delta, s.shards)
 }
 
 // Add implements [Store].
@@ -61,7 +61,7 @@ func (s *MemoryStore) Add(ctx context.Context, key string, delta int64) error {
 	if err := cmp.Or(ValidateAdd(key, delta), ctx.Err()); err != nil {
 		return err
 	}
-	if s.addLive(key, delta) {
+	if c := s.table.Load().find(key); c != nil && c.add(delta, s.shards) {
 		return nil
 	}
 	s.mu.Lock()

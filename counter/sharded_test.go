@@ -41,7 +41,8 @@ func TestKnownKeysDoNotAllocate(t *testing.T) {
 	r, now := must(counter.NewRecorder(newBuckets(), nil)), time.Now()
 	require.Zero(t, testing.AllocsPerRun(100, func() {
 		striped.Inc()
-		_ = c.Add(ctx, "k", 1)
+		_ = c.Add(ctx, "k", 2)
+		_ = c.Add(ctx, "k", -1)
 		_ = r.Record("k", now)
 	}))
 	require.EqualValues(t, 101, must(c.Count(ctx, "k")))
