@@ -25,7 +25,7 @@ type Rows interface {
 
 // QueryAll runs a query and returns what scan makes of each row.
 func QueryAll[T any](ctx context.Context, q Querier, scan func(Row) (T, error), query string, args ...any) ([]T, error) {
-	rows, err := q.QueryContext(ctx, query, args...)
+	rows, err := q.QueryContext(ctx, query, args...) //nolint:rowserrcheck // ScanAll checks it
 	if err != nil {
 		return nil, err
 	}
