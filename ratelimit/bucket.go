@@ -47,3 +47,9 @@ func (a *algorithm) takeBucket(s *state, now, cost int64, charge bool) Decision 
 	}
 	return Decision{Allowed: true, Remaining: a.tokensLeft(debt), ResetAfter: time.Duration(debt.nanos)}
 }
+
+// refundBucket takes fewer tokens than are spent off the debt.
+func (a *algorithm) refundBucket(s *state, tokens int64) {
+	fullAt := a.subtract(span{s.fullAt, s.n}, a.refillTime(tokens))
+	*s = state{fullAt: fullAt.nanos, n: fullAt.shortfall}
+}

@@ -34,6 +34,14 @@ func (a *algorithm) add(x, y span) span {
 	return span{x.nanos + y.nanos - 1, shortfall - a.count}
 }
 
+func (a *algorithm) subtract(x, y span) span {
+	shortfall := x.shortfall - y.shortfall
+	if shortfall >= 0 {
+		return span{x.nanos - y.nanos, shortfall}
+	}
+	return span{x.nanos - y.nanos + 1, shortfall + a.count}
+}
+
 // tokensLeft returns how many whole tokens a bucket with this debt holds:
 // (burstTime - debt) × Count / Per, in 128 bits.
 func (a *algorithm) tokensLeft(debt span) int {

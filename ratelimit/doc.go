@@ -11,13 +11,32 @@
 // handler, and a [Meter] is the bare arithmetic on times that you supply.
 //
 // To share budgets between processes, set [Options.Store] to the Limits of
-// package redisstore.
+// package redisstore or, for quotas that must last, of package sqlstore.
+//
+// # Plans and quotas
+//
+// [Limiter.With] and [Limiter.WithRules] judge the same keys by other limits, such as
+// a customer's plan, and [MiddlewareOptions.Rules] chooses them for each request.
+// A quota is a rule with the algorithm [CalendarDay] or [CalendarMonth], a Count and
+// no Per:
+//
+//	quota := ratelimit.Rule{
+//		Name: "month", Limit: ratelimit.Limit{Count: 10_000}, Algorithm: ratelimit.CalendarMonth, Zone: dhaka,
+//	}
+//	limiter, err := ratelimit.New(rate, &ratelimit.Options{Also: []ratelimit.Rule{quota}})
+//
+// [Limiter.Peek] asks without charging, [Limiter.Refund] gives a charge back, and
+// [Limiter.Reset] restores a whole budget. [InFlight] caps how many requests run at
+// once. The program in examples/recipes/gateway uses them all.
 //
 // # Guarantees
 //
 //   - While its store keeps its state, a key is never admitted beyond its budget:
 //     Burst + t*Count/Per in any time t for a token bucket, Count in any Per for
-//     a sliding window, and Count in each window for a fixed one.
+//     a sliding window, and Count in each window, day or month for the others.
+//     Refunds and resets add to that.
+//   - Changing a limit refills nothing, under that rule or any other.
+//   - A charge or a refund is applied at most once, even if a reply is lost.
 //   - The arithmetic is exact for every valid [Limit], and a clock that steps back
 //     adds no budget.
 //   - A request is charged to all of its rules or to none. A denial is free.
@@ -33,6 +52,10 @@
 // remembers: see [WindowSlices]. Calls for one key share a lock, so a
 // single key gains nothing from more cores.
 //
+// With allocates a few hundred bytes and does no I/O. Once it is used, keys take about
+// 12 bytes more, and each keeps alive the 80 bytes of the limit that last charged it. A
+// calendar rule also reads the wall clock.
+//
 // There is no background work. New keys push idle ones out, and every 50 ms one
 // call sweeps 1/128 of the keys. A limiter that nobody calls keeps its memory.
 //
@@ -42,14 +65,20 @@
 // limiter is full, an idle key may hold its place for about a second for each
 // 4,000,000 keys. Budgets in memory start afresh when the process does.
 //
+// A rule whose Name or Algorithm changes is a new rule, with full budgets. So are the
+// rules of a [Group] that goes from one rule to several, or back. One key's budget has
+// one limit at a time: a request admitted under a faster limit speeds up the return of
+// all that the key has spent.
+//
 // # Reading order
 //
 // Start with limit.go for the terms, then the three algorithms: window_fixed.go,
 // window_sliding.go and bucket.go. They have no clock, lock or store, and meter.go
 // runs them for one key. Next, limiter.go and group.go apply them to many keys,
-// through store.go to memory.go or, by remote.go, to a server. After those come
-// wait.go, middleware.go and address.go.
+// through store.go to memory.go and memory_ledger.go or, by remote.go, to a server.
+// with.go and change.go change a limit, and record.go is one key's state for a database.
+// After those come refund.go, wait.go, middleware.go, address.go and inflight.go.
 //
 // The rest is precision and speed: bucket_exact.go keeps fractions of a nanosecond,
-// and the files memory_*.go are the hash table that holds the keys.
+// and the other files memory_*.go are the hash table that holds the keys.
 package ratelimit

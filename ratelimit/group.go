@@ -20,12 +20,16 @@ import (
 // Since any user may come from any address, a store of many servers keeps a
 // whole Group on one of them. A [Limiter] is spread over all of them by key.
 type Group struct {
+	*shared
 	rules  []Rule
 	bounds bounds
 
 	memory *memoryLedger // the budgets, or with a remote ledger those of FailLocal
 	remote Ledger
+}
 
+// shared is what a Group has in common with those derived from it by WithRules.
+type shared struct {
 	timeout   time.Duration
 	outage    Outage
 	logger    *slog.Logger
@@ -65,11 +69,13 @@ func newGroup(rules []Rule, oneKey bool, o GroupOptions) (*Group, error) {
 		return nil, err
 	}
 	g := &Group{
-		rules:   slices.Clone(p.Rules),
-		bounds:  p.bounds(),
-		timeout: cmp.Or(o.Timeout, DefaultTimeout),
-		outage:  o.Outage,
-		logger:  cmp.Or(o.Logger, slog.New(slog.DiscardHandler)).With("limiter", p.Name),
+		rules:  slices.Clone(p.Rules),
+		bounds: boundsOf(p.Rules),
+		shared: &shared{
+			timeout: cmp.Or(o.Timeout, DefaultTimeout),
+			outage:  o.Outage,
+			logger:  cmp.Or(o.Logger, slog.New(slog.DiscardHandler)).With("limiter", p.Name),
+		},
 	}
 	ledger, err := cmp.Or[Store](o.Store, own).Open(p)
 	if err != nil {
@@ -105,8 +111,14 @@ func (g *Group) AllowN(ctx context.Context, cost int, keys ...string) (Decision,
 	return g.take(ctx, keys, cost, perRule[:len(g.rules)], abandonOnCancel)
 }
 
+// Peek is [Limiter.Peek] with one key for each rule.
+func (g *Group) Peek(ctx context.Context, cost int, keys ...string) (Decision, error) {
+	var perRule [MaxRules]Decision
+	return g.take(ctx, keys, cost, perRule[:len(g.rules)], peekOnly)
+}
+
 // take decides a request, and leaves each rule's own decision in perRule.
-func (g *Group) take(ctx context.Context, keys []string, cost int, perRule []Decision, mode cancelMode) (Decision, error) {
+func (g *Group) take(ctx context.Context, keys []string, cost int, perRule []Decision, mode takeMode) (Decision, error) {
 	if err := g.bounds.check(keys, cost); err != nil {
 		return Decision{}, err
 	}
@@ -115,12 +127,12 @@ func (g *Group) take(ctx context.Context, keys []string, cost int, perRule []Dec
 	}
 	var err error
 	if g.remote == nil {
-		err = g.memory.take(keys, cost, perRule)
+		err = g.memory.take(keys, cost, perRule, mode != peekOnly)
 	} else {
 		err = g.takeRemote(ctx, keys, cost, perRule, mode)
 	}
 	if err != nil {
-		if errors.Is(err, ErrFull) {
+		if errors.Is(err, ErrFull) && mode != peekOnly {
 			g.full.Add(1)
 		}
 		return Decision{}, err

@@ -10,10 +10,15 @@ import (
 
 // policyHeader describes the rules, as in "api";q=100;w=60. A window must be whole
 // seconds, so the quota is scaled to match: 5 in 100 ms is sent as 50 in a second.
+// A calendar has no fixed window, so it is sent with none.
 func policyHeader(rules []Rule) string {
 	const maxInteger = 999_999_999_999_999 // in a structured field
 	items := make([]string, len(rules))
 	for i, r := range rules {
+		if r.Algorithm.followsCalendar() {
+			items[i] = fmt.Sprintf("%q;q=%d", r.Name, r.Limit.Count)
+			continue
+		}
 		window := secondsUp(r.Limit.Per)
 		quota := mulDiv(int64(r.Limit.Count), window*int64(time.Second), int64(r.Limit.Per))
 		items[i] = fmt.Sprintf("%q;q=%d;w=%d", r.Name, min(quota, maxInteger), window)

@@ -35,7 +35,8 @@ var (
 // Limit is a budget of Count units for each key in every Per.
 type Limit struct {
 	Count int
-	Per   time.Duration
+	// Per is 0 under [CalendarDay] and [CalendarMonth], whose lengths vary.
+	Per time.Duration
 	// Burst is the most that an idle key may spend at once; 0 means Count.
 	// Only a [TokenBucket] may have a Burst other than Count.
 	Burst int
@@ -53,9 +54,17 @@ const (
 	// FixedWindow admits Count in a window of Per that opens at a key's first
 	// charge. Nearly twice Count can pass around the end of a window.
 	FixedWindow
+	// CalendarDay admits Count from one midnight to the next in the rule's Zone, however
+	// long daylight saving makes that day.
+	CalendarDay
+	// CalendarMonth admits Count in each month of the rule's Zone.
+	CalendarMonth
 )
 
-// String returns "token-bucket", "sliding-window" or "fixed-window".
+func (a Algorithm) followsCalendar() bool { return a == CalendarDay || a == CalendarMonth }
+
+// String returns "token-bucket", "sliding-window", "fixed-window", "calendar-day" or
+// "calendar-month".
 func (a Algorithm) String() string {
 	switch a {
 	case TokenBucket:
@@ -64,6 +73,10 @@ func (a Algorithm) String() string {
 		return "sliding-window"
 	case FixedWindow:
 		return "fixed-window"
+	case CalendarDay:
+		return "calendar-day"
+	case CalendarMonth:
+		return "calendar-month"
 	}
 	return fmt.Sprintf("Algorithm(%d)", int(a))
 }
@@ -71,16 +84,21 @@ func (a Algorithm) String() string {
 // Rule is a named Limit and the Algorithm that enforces it.
 type Rule struct {
 	// Name appears in the RateLimit headers. It may hold ASCII letters, digits,
-	// '.', '_' and '-'. Empty means a name made from the limiter's.
+	// '.', '_' and '-'. Empty means a name made from the limiter's and the rule's
+	// position. A Store finds budgets by it, so name the rules that you may reorder.
 	Name      string
 	Limit     Limit
 	Algorithm Algorithm
+	// Zone is the time zone of a calendar rule. Nil means UTC, or in WithRules the zone
+	// of the rule that is replaced. Any other rule has none.
+	Zone *time.Location
 }
 
 // Decision is the answer to one request. Under several rules it holds the least
 // Remaining and the longest waits among them.
 type Decision struct {
-	// Allowed reports that the request was admitted and charged.
+	// Allowed reports that the request was admitted and charged, or from Peek that it
+	// would be.
 	Allowed bool
 	// Remaining is how many units the key could still spend now.
 	Remaining int
@@ -116,20 +134,28 @@ func checkName(name string) error {
 	return nil
 }
 
-// validated returns r with its Burst filled in, or why its limit cannot be enforced.
+// validated returns r with its Burst and Zone filled in, or why its limit cannot be enforced.
 func (r Rule) validated() (Rule, error) {
 	l := &r.Limit
 	if l.Burst == 0 {
 		l.Burst = l.Count
+	}
+	onCalendar := r.Algorithm.followsCalendar()
+	if onCalendar && r.Zone == nil {
+		r.Zone = time.UTC
 	}
 	switch {
 	case l.Count < 1 || l.Count > MaxCount:
 		return r, invalidf("Count %d is outside 1 to %d", l.Count, MaxCount)
 	case l.Burst < 1 || l.Burst > MaxCount:
 		return r, invalidf("Burst %d is outside 0 to %d", l.Burst, MaxCount)
-	case l.Per <= 0 || l.Per > MaxPer:
+	case onCalendar && l.Per != 0:
+		return r, invalidf("a %v has no Per", r.Algorithm)
+	case !onCalendar && r.Zone != nil:
+		return r, invalidf("a %v has no Zone", r.Algorithm)
+	case !onCalendar && (l.Per <= 0 || l.Per > MaxPer):
 		return r, invalidf("Per %v is outside 1ns to %v", l.Per, MaxPer)
-	case r.Algorithm < TokenBucket || r.Algorithm > FixedWindow:
+	case r.Algorithm < TokenBucket || r.Algorithm > CalendarMonth:
 		return r, invalidf("unknown %v", r.Algorithm)
 	case r.Algorithm != TokenBucket && l.Burst != l.Count:
 		return r, invalidf("a %v has no Burst apart from its Count", r.Algorithm)

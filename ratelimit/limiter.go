@@ -3,12 +3,16 @@ package ratelimit
 import (
 	"cmp"
 	"context"
+	"time"
 )
 
 // Limiter gives every key its own budget. It is safe for concurrent use.
 type Limiter struct {
-	group  *Group // given the same key for every rule
-	single *table // set when there is one rule and it is in memory; see memory_fast.go
+	group *Group // given the same key for every rule
+	// These are set when there is one rule and it is in memory; see memory_fast.go.
+	single    *table
+	algorithm *algorithm
+	epoch     time.Time
 }
 
 // New returns a Limiter that enforces limit on each key. With nil options it is
@@ -18,18 +22,24 @@ func New(limit Limit, opts *Options) (*Limiter, error) {
 	if err := checkRuleCount(1 + len(o.Also)); err != nil {
 		return nil, err
 	}
-	rules := append([]Rule{{Limit: limit, Algorithm: o.Algorithm}}, o.Also...)
+	rules := append([]Rule{{Limit: limit, Algorithm: o.Algorithm, Zone: o.Zone}}, o.Also...)
 	g, err := newGroup(rules, true, GroupOptions{
 		Name: o.Name, Store: o.Store, Timeout: o.Timeout, Outage: o.Outage, MaxKeys: o.MaxKeys, Logger: o.Logger,
 	})
 	if err != nil {
 		return nil, err
 	}
+	return newLimiter(g), nil
+}
+
+func newLimiter(g *Group) *Limiter {
 	l := &Limiter{group: g}
-	if g.remote == nil && len(rules) == 1 {
+	if g.remote == nil && len(g.rules) == 1 && !g.rules[0].Algorithm.followsCalendar() {
 		l.single = g.memory.tables[0]
+		l.algorithm = g.memory.algorithms[0]
+		l.epoch = g.memory.epoch
 	}
-	return l, nil
+	return l
 }
 
 // Allow is AllowN with a cost of 1.
@@ -38,16 +48,15 @@ func (l *Limiter) Allow(ctx context.Context, key string) (Decision, error) {
 }
 
 // AllowN spends cost units of key's budget if it has that many, and otherwise
-// spends nothing. A cost of 0 reads the budget. A key is any bytes, up to
+// spends nothing. A cost of 0 is always allowed. A key is any bytes, up to
 // [MaxKeyBytes].
 //
 // Being over the limit is not an error. The errors are [ErrInvalid] for a key
 // that is too long or a cost that could never fit, [ErrFull], [ErrUnavailable]
 // and the context's. With an error, the Decision is not Allowed.
 func (l *Limiter) AllowN(ctx context.Context, key string, cost int) (Decision, error) {
-	g := l.group
-	if l.single != nil && cost > 0 && cost <= g.bounds.maxCost && len(key) <= MaxKeyBytes && ctx.Err() == nil {
-		if d, ok := l.single.charge(key, g.memory.now(), int64(cost)); ok {
+	if l.single != nil && cost > 0 && int64(cost) <= l.algorithm.burst && len(key) <= MaxKeyBytes && ctx.Err() == nil {
+		if d, ok := l.single.charge(l.algorithm, key, int64(time.Since(l.epoch)), int64(cost)); ok {
 			return d, nil
 		}
 	}
@@ -58,6 +67,13 @@ func (l *Limiter) AllowN(ctx context.Context, key string, cost int) (Decision, e
 func (l *Limiter) allowGroup(ctx context.Context, key string, cost int) (Decision, error) {
 	var keys [MaxRules]string
 	return l.group.AllowN(ctx, cost, l.repeat(&keys, key)...)
+}
+
+// Peek returns the verdict and the errors that AllowN would, and charges nothing. So
+// Remaining and ResetAfter describe the budget as it is, with cost still in it.
+func (l *Limiter) Peek(ctx context.Context, key string, cost int) (Decision, error) {
+	var keys [MaxRules]string
+	return l.group.Peek(ctx, cost, l.repeat(&keys, key)...)
 }
 
 // repeat returns key once for each rule.
@@ -76,7 +92,8 @@ func (l *Limiter) Wait(ctx context.Context, key string) error {
 
 // WaitN blocks until it has spent cost units of key's budget. Callers that wait
 // on one key of one Limiter are served in order, so small costs cannot starve a
-// large one. Calls to Allow, and other processes, do not queue.
+// large one. Calls to Allow, and other processes, do not queue, and callers under
+// other limits have their own queue. A Refund or Reset does not wake a caller early.
 //
 // It returns [ErrDeadline] at once if the budget and the callers ahead show that
 // ctx would expire first, and otherwise the errors of AllowN. Nothing is reserved

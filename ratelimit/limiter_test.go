@@ -28,7 +28,8 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		require.ErrorIs(t, err, ratelimit.ErrInvalid, limit)
 	}
 	for _, o := range []ratelimit.Options{
-		{Algorithm: 3}, {Algorithm: ratelimit.FixedWindow}, {Name: `a"b`}, {MaxKeys: -1}, {Timeout: -1}, {Outage: 3},
+		{Algorithm: 5}, {Algorithm: ratelimit.CalendarDay}, {Zone: time.UTC},
+		{MaxKeys: ratelimit.MaxKeys + 1}, {Algorithm: ratelimit.FixedWindow}, {Name: `a"b`}, {MaxKeys: -1}, {Timeout: -1}, {Outage: 3},
 		{Store: must(ratelimit.NewMemoryStore(nil))}, {Also: make([]ratelimit.Rule, ratelimit.MaxRules)},
 		{Also: []ratelimit.Rule{{Name: "default", Limit: perSecond(1)}}},
 	} {

@@ -2,8 +2,7 @@ package ratelimit
 
 import (
 	"cmp"
-	"context"
-	"fmt"
+	"slices"
 	"sync"
 	"time"
 )
@@ -21,12 +20,21 @@ type MemoryStoreOptions struct {
 	MaxKeys int
 }
 
-// MemoryStore is a [Store] in this process, on its monotonic clock. A limiter
-// that is given no store has one to itself.
+// MemoryStore is a [Store] in this process, on its monotonic clock, or for calendar
+// rules its wall clock. A limiter that is given no store has one to itself.
 type MemoryStore struct {
+	epoch   time.Time
 	maxKeys int
 	mu      sync.Mutex
-	ledgers map[string]*memoryLedger
+	tables  map[tableID]*table
+}
+
+// A tableID is what the rules that share their budgets have in common.
+type tableID struct {
+	policy    string
+	oneKey    bool
+	rule      string
+	algorithm Algorithm
 }
 
 // NewMemoryStore returns an empty MemoryStore.
@@ -36,7 +44,7 @@ func NewMemoryStore(opts *MemoryStoreOptions) (*MemoryStore, error) {
 	if maxKeys < 0 || maxKeys > MaxKeys {
 		return nil, invalidf("MaxKeys %d is outside 0 to %d", maxKeys, MaxKeys)
 	}
-	return &MemoryStore{maxKeys: maxKeys, ledgers: map[string]*memoryLedger{}}, nil
+	return &MemoryStore{epoch: time.Now(), maxKeys: maxKeys, tables: map[tableID]*table{}}, nil
 }
 
 // Open implements [Store].
@@ -49,117 +57,17 @@ func (m *MemoryStore) Open(p Policy) (Ledger, error) {
 }
 
 func (m *MemoryStore) open(p Policy) *memoryLedger {
-	id := fmt.Sprint(p)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.ledgers[id] == nil {
-		l := &memoryLedger{epoch: time.Now(), policy: p}
-		for _, r := range p.Rules {
-			l.tables = append(l.tables, newTable(r, m.maxKeys))
+	l := &memoryLedger{epoch: m.epoch, policy: p}
+	for i, r := range p.Rules {
+		id := tableID{p.Name, p.OneKey, r.Name, r.Algorithm}
+		if m.tables[id] == nil {
+			m.tables[id] = newTable(r, len(m.tables), m.maxKeys)
 		}
-		m.ledgers[id] = l
+		l.tables = append(l.tables, m.tables[id])
+		l.lockOrder = append(l.lockOrder, i)
 	}
-	return m.ledgers[id]
-}
-
-// A memoryLedger holds the budgets of one policy.
-type memoryLedger struct {
-	epoch  time.Time
-	policy Policy
-	tables []*table // one for each rule
-}
-
-// now reads only the monotonic clock, where time.Now would read the wall clock too.
-func (l *memoryLedger) now() int64 { return int64(time.Since(l.epoch)) }
-
-func (l *memoryLedger) Take(ctx context.Context, keys []string, cost int, out []Decision) error {
-	if err := l.policy.ValidateTake(keys, cost, out); err != nil {
-		return err
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	return l.take(keys, cost, out)
-}
-
-func (l *memoryLedger) take(keys []string, cost int, out []Decision) error {
-	now := l.now()
-	for _, t := range l.tables {
-		t.sweepIfDue(now)
-	}
-	for {
-		full := l.takeIfRoom(keys, now, int64(cost), out)
-		if full == nil {
-			return nil
-		}
-		if !full.makeRoom(now) {
-			return ErrFull
-		}
-	}
-}
-
-// A place is where one rule keeps a request's key.
-type place struct {
-	shard *shard
-	hash  uint32
-	slot  int // -1 while the key is not in the shard
-}
-
-// takeIfRoom locks each rule's shard, asks them all, and only then charges them.
-// Every caller locks in rule order, so none can deadlock. If a table has no room
-// for a new key, it charges nothing and returns that table.
-func (l *memoryLedger) takeIfRoom(keys []string, now, cost int64, out []Decision) (full *table) {
-	var buf [MaxRules]place
-	places := buf[:len(l.tables)]
-	for i, t := range l.tables {
-		p := &places[i]
-		p.shard, p.hash = t.locate(keys[i])
-		p.shard.mu.Lock()
-		now = max(now, p.shard.now)
-	}
-	defer func() {
-		for _, p := range places {
-			p.shard.mu.Unlock()
-		}
-	}()
-
-	fits := true
-	for i, t := range l.tables {
-		p := &places[i]
-		p.shard.advance(now)
-		p.slot = p.shard.find(p.hash, keys[i])
-		s, h := &state{}, &history{}
-		if p.slot >= 0 {
-			s, h = &p.shard.slots[p.slot].state, p.shard.history(p.slot)
-		}
-		out[i] = t.algorithm.take(s, h, now, cost, false)
-		fits = fits && out[i].Allowed
-	}
-	if !fits || cost == 0 {
-		return nil
-	}
-
-	// Look for room in every table before inserting into any, so that a flood at one
-	// rule does not fill the others.
-	for i, t := range l.tables {
-		if places[i].slot < 0 && t.keys.Load() >= t.maxKeys {
-			return t
-		}
-	}
-	for i, t := range l.tables {
-		p := &places[i]
-		if p.slot >= 0 {
-			continue
-		}
-		p.slot = t.insert(p.shard, p.hash, keys[i])
-		if p.slot < 0 {
-			return t
-		}
-	}
-
-	for i, t := range l.tables {
-		p := &places[i]
-		out[i] = t.algorithm.take(&p.shard.slots[p.slot].state, p.shard.history(p.slot), now, cost, true)
-	}
-	return nil
+	slices.SortFunc(l.lockOrder, func(i, j int) int { return l.tables[i].number - l.tables[j].number })
+	return l.with(p.Rules)
 }

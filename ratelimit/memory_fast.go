@@ -9,7 +9,7 @@ package ratelimit
 
 // charge reports false if the key is new and there is no room for it. The caller
 // then falls back on take, which makes room.
-func (t *table) charge(key string, now, cost int64) (d Decision, ok bool) {
+func (t *table) charge(a *algorithm, key string, now, cost int64) (d Decision, ok bool) {
 	if now >= t.nextSweep.Load() {
 		t.sweepIfDue(now)
 	}
@@ -24,10 +24,13 @@ func (t *table) charge(key string, now, cost int64) (d Decision, ok bool) {
 			return d, false
 		}
 	}
-	if t.algorithm.kind == TokenBucket { // saves the default a call
-		d = t.algorithm.takeBucket(&s.slots[i].state, now, cost, true)
-	} else {
-		d = t.algorithm.take(&s.slots[i].state, s.history(i), now, cost, true)
+	switch {
+	case a != t.algorithm || s.algorithms != nil: // the key may have been charged under another limit
+		d = t.take(a, s, i, cost, true)
+	case a.kind == TokenBucket: // saves the default a call
+		d = a.takeBucket(&s.slots[i].state, now, cost, true)
+	default:
+		d = a.take(&s.slots[i].state, s.history(i), now, cost, true)
 	}
 	s.mu.Unlock()
 	return d, true

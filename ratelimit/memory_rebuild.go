@@ -7,9 +7,10 @@ import (
 
 // liveKeys holds a shard's live keys while its arrays are refilled.
 type liveKeys struct {
-	slots     []slot
-	text      []byte
-	histories []history
+	slots      []slot
+	text       []byte
+	histories  []history
+	algorithms []*algorithm
 }
 
 var liveKeysPool = sync.Pool{New: func() any { return new(liveKeys) }}
@@ -32,6 +33,9 @@ func (s *shard) rebuild(seed maphash.Seed, withHistories bool) {
 		if withHistories {
 			s.histories[j] = live.histories[i]
 		}
+		if len(live.algorithms) > 0 && live.algorithms[i] != nil {
+			s.setAlgorithm(j, live.algorithms[i])
+		}
 	}
 }
 
@@ -49,12 +53,16 @@ func (live *liveKeys) copyFrom(s *shard) {
 		if s.histories != nil {
 			live.histories = append(live.histories, s.histories[i])
 		}
+		if s.algorithms != nil {
+			live.algorithms = append(live.algorithms, s.algorithms[i])
+		}
 	}
 }
 
 func (live *liveKeys) release() {
 	clear(live.histories) // so that the pool keeps none alive
-	*live = liveKeys{live.slots[:0], live.text[:0], live.histories[:0]}
+	clear(live.algorithms)
+	*live = liveKeys{live.slots[:0], live.text[:0], live.histories[:0], live.algorithms[:0]}
 	liveKeysPool.Put(live)
 }
 
@@ -67,8 +75,10 @@ func (s *shard) reset(keys, textBytes int, withHistories bool) {
 	if aboutRight {
 		clear(s.slots)
 		clear(s.histories)
+		clear(s.algorithms)
 	} else {
 		s.slots = make([]slot, size)
+		s.algorithms = nil
 		if withHistories {
 			s.histories = make([]history, size)
 		}

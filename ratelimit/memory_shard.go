@@ -19,15 +19,19 @@ import (
 // Keys are never deleted one by one, so probing needs no tombstones. Instead,
 // rebuild copies the live keys to a table of the right size. It runs whenever
 // the array fills, which is how a stream of new keys clears out the old.
+//
+// On 64-bit machines the fields fill exactly two cache lines.
 type shard struct {
 	mu        sync.Mutex
 	now       int64 // the latest time seen; callers read the clock before they lock
 	slots     []slot
 	text      []byte    // the keys that are too long for their slots
 	histories []history // parallel to slots, for a sliding window only
-	used      int
-	sweepAt   atomic.Int64 // a sweep is not worth trying before this time
-	_         [24]byte     // fills two cache lines on 64-bit machines
+	// algorithms is parallel to slots, and holds the limit that last charged each key.
+	// Nil stands for the table's own, so a shard that has met no other has no array.
+	algorithms []*algorithm
+	used       int
+	sweepAt    atomic.Int64 // a sweep is not worth trying before this time
 }
 
 // advance moves the shard's clock up to now, and returns it.
@@ -78,6 +82,20 @@ func (s *shard) history(i int) *history {
 		return nil
 	}
 	return &s.histories[i]
+}
+
+func (s *shard) setAlgorithm(i int, a *algorithm) {
+	if s.algorithms == nil {
+		s.algorithms = make([]*algorithm, len(s.slots))
+	}
+	s.algorithms[i] = a
+}
+
+// expectIdleKey brings the next sweep forward, for a key that may go idle before any other.
+func (s *shard) expectIdleKey() {
+	if earliest := s.earliestSweep(); earliest < s.sweepAt.Load() {
+		s.sweepAt.Store(earliest)
+	}
 }
 
 func (s *shard) needsRebuild() bool { return s.used >= len(s.slots)*4/5 }

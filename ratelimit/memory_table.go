@@ -16,7 +16,9 @@ const (
 // lock, and a key stays until it is idle and a sweep finds it.
 type table struct {
 	shards    [shardCount]shard
-	algorithm algorithm
+	rule      Rule         // as it was first opened
+	algorithm *algorithm   // of that rule
+	number    int          // its place in the order of locking
 	seed      maphash.Seed // random, so clients cannot choose keys that collide
 	maxKeys   int64
 	nextSweep atomic.Int64
@@ -25,8 +27,8 @@ type table struct {
 	lastSwept atomic.Uint32 // a shard number, modulo shardCount
 }
 
-func newTable(r Rule, maxKeys int) *table {
-	return &table{algorithm: newAlgorithm(r), seed: maphash.MakeSeed(), maxKeys: int64(maxKeys)}
+func newTable(r Rule, number, maxKeys int) *table {
+	return &table{rule: r, algorithm: newAlgorithm(r), number: number, seed: maphash.MakeSeed(), maxKeys: int64(maxKeys)}
 }
 
 func (t *table) locate(key string) (*shard, uint32) {
@@ -44,11 +46,35 @@ func (t *table) insert(s *shard, hash uint32, key string) int {
 	}
 	i := s.claim(hash)
 	s.text = setKey(&s.slots[i], hash, key, s.text)
-	// The new key may go idle before any of the others.
-	if earliest := s.earliestSweep(); earliest < s.sweepAt.Load() {
-		s.sweepAt.Store(earliest)
-	}
+	s.expectIdleKey()
 	return i
+}
+
+// take judges the key in a slot of the locked shard by a, at the shard's time.
+func (t *table) take(a *algorithm, s *shard, i int, cost int64, charge bool) Decision {
+	old := t.chargedUnder(s, i)
+	if old == a && a.kind == TokenBucket { // saves the default two calls
+		return a.takeBucket(&s.slots[i].state, s.now, cost, charge)
+	}
+	d := a.takeAfter(old, &s.slots[i].state, s.history(i), s.now, cost, charge)
+	if d.Allowed && charge && old != a && *old != *a {
+		s.setAlgorithm(i, a)
+		s.expectIdleKey()
+	}
+	return d
+}
+
+func (t *table) refund(s *shard, i int, cost int64) {
+	t.chargedUnder(s, i).refund(&s.slots[i].state, s.history(i), s.now, cost)
+	s.expectIdleKey()
+}
+
+// chargedUnder returns the limit that last charged the key in a slot.
+func (t *table) chargedUnder(s *shard, i int) *algorithm {
+	if s.algorithms == nil || s.algorithms[i] == nil {
+		return t.algorithm
+	}
+	return s.algorithms[i]
 }
 
 // reserveKey counts one more key, unless that would pass maxKeys.

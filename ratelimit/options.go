@@ -29,12 +29,15 @@ type Options struct {
 	Name string
 	// Algorithm enforces the limit given to New.
 	Algorithm Algorithm
+	// Zone is the time zone of that limit, if its Algorithm is a calendar. Nil means UTC.
+	Zone *time.Location
 	// Also lists more rules for the same key, such as a daily quota beside a rate.
 	// A request is charged to all of them or to none.
 	Also []Rule
 
-	// Store shares budgets between limiters of equal names and rules. Changing a
-	// rule gives every key a full budget. Nil keeps the budgets in this limiter.
+	// Store shares budgets between limiters of equal names, rule by rule. A rule keeps
+	// what was spent for as long as its Name and Algorithm stay the same, whatever
+	// becomes of its Limit or of the other rules. Nil keeps the budgets in this limiter.
 	Store Store
 	// Timeout bounds one call to the Store; 0 means DefaultTimeout. A call
 	// whose own context ends first gets that error, whatever Outage says.
@@ -58,7 +61,8 @@ type GroupOptions struct {
 	Logger  *slog.Logger
 }
 
-// Stats is a snapshot of a [Limiter] or [Group].
+// Stats is a snapshot of a [Limiter] or [Group], together with those derived from it
+// by With and WithRules.
 type Stats struct {
 	// Keys counts the keys in this process's memory, once for each rule. It
 	// includes idle keys that have not been swept yet.

@@ -7,24 +7,50 @@ import (
 	"time"
 )
 
-// A cancelMode says what becomes of a call to the store when its context is cancelled.
-type cancelMode int
+// A takeMode says whether a request is charged, and what then becomes of a call to the
+// store when its context is cancelled.
+type takeMode int
 
 const (
-	abandonOnCancel cancelMode = iota
-	finishOnCancel             // so that the caller learns whether it was charged
+	abandonOnCancel takeMode = iota
+	finishOnCancel           // so that the caller learns whether it was charged
+	peekOnly
 )
 
 // takeRemote asks a store outside this process, and applies the Outage setting if that fails.
-func (g *Group) takeRemote(ctx context.Context, keys []string, cost int, perRule []Decision, mode cancelMode) error {
+func (g *Group) takeRemote(ctx context.Context, keys []string, cost int, perRule []Decision, mode takeMode) error {
 	call, cancel := g.callContext(ctx, mode)
 	defer cancel()
 
+	ask := Ledger.Take
+	if mode == peekOnly {
+		ask = Ledger.Peek
+	}
 	// Passing copies to the interface keeps the in-memory path's slices on the stack.
 	out := make([]Decision, len(perRule))
-	err := g.remote.Take(call, append([]string(nil), keys...), cost, out)
-	if err == nil || errors.Is(err, ErrFull) || errors.Is(err, ErrInvalid) {
+	err := ask(g.remote, call, append([]string(nil), keys...), cost, out)
+	if err == nil {
 		copy(perRule, out)
+		return nil
+	}
+
+	err = g.storeError(ctx, err)
+	switch {
+	case !isOutage(err) || g.outage == FailClosed:
+		return err
+	case g.outage == FailLocal:
+		return g.memory.take(keys, cost, perRule, mode != peekOnly)
+	default:
+		for i, r := range g.rules {
+			perRule[i] = Decision{Allowed: true, Remaining: r.Limit.Burst}
+		}
+		return nil
+	}
+}
+
+// storeError turns a store's error into the caller's, and records it if it is an outage.
+func (g *Group) storeError(ctx context.Context, err error) error {
+	if errors.Is(err, ErrFull) || errors.Is(err, ErrInvalid) {
 		return err
 	}
 	// A caller that gave up is no outage, or hanging up would be a way past the limit.
@@ -34,24 +60,15 @@ func (g *Group) takeRemote(ctx context.Context, keys []string, cost int, perRule
 	if passesDeadline(ctx, 0) {
 		return context.DeadlineExceeded
 	}
-
 	g.recordOutage(ctx, err)
-	switch g.outage {
-	case FailOpen:
-		for i, r := range g.rules {
-			perRule[i] = Decision{Allowed: true, Remaining: r.Limit.Burst}
-		}
-		return nil
-	case FailLocal:
-		return g.memory.take(keys, cost, perRule)
-	default:
-		return fmt.Errorf("%w: %w", ErrUnavailable, err)
-	}
+	return fmt.Errorf("%w: %w", ErrUnavailable, err)
 }
 
-// callContext bounds one call to the store. In either mode, ctx's deadline still holds.
-func (g *Group) callContext(ctx context.Context, mode cancelMode) (context.Context, context.CancelFunc) {
-	if mode == abandonOnCancel {
+func isOutage(err error) bool { return errors.Is(err, ErrUnavailable) }
+
+// callContext bounds one call to the store. In every mode, ctx's deadline still holds.
+func (g *Group) callContext(ctx context.Context, mode takeMode) (context.Context, context.CancelFunc) {
+	if mode != finishOnCancel {
 		return context.WithTimeout(ctx, g.timeout)
 	}
 	timeout := g.timeout

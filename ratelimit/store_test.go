@@ -2,6 +2,7 @@ package ratelimit_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -29,6 +30,22 @@ func (r *remote) Open(p ratelimit.Policy) (_ ratelimit.Ledger, err error) {
 	return r, err
 }
 
+func (r *remote) Peek(ctx context.Context, keys []string, cost int, out []ratelimit.Decision) error {
+	return cmp.Or(r.err, r.ledger.Peek(ctx, keys, cost, out))
+}
+
+func (r *remote) Refund(ctx context.Context, keys []string, cost int) error {
+	if r.err != nil {
+		return r.err
+	}
+	return r.ledger.Refund(ctx, keys, cost)
+}
+
+func (r *remote) With(rules []ratelimit.Rule) (ratelimit.Ledger, error) {
+	ledger, err := r.ledger.With(rules)
+	return &remote{ledger, r.err, r.delay}, err
+}
+
 func (r *remote) Take(ctx context.Context, keys []string, cost int, out []ratelimit.Decision) error {
 	if r.err != nil {
 		return r.err
@@ -42,7 +59,7 @@ func (r *remote) Take(ctx context.Context, keys []string, cost int, out []rateli
 	}
 }
 
-func TestEqualPoliciesShareAStore(t *testing.T) {
+func TestEqualNamesShareAStore(t *testing.T) {
 	store := must(ratelimit.NewMemoryStore(nil))
 	allow := func(name string, per time.Duration) bool {
 		l := must(ratelimit.New(ratelimit.Limit{Count: 1, Per: per}, &ratelimit.Options{Name: name, Store: store}))
@@ -51,7 +68,7 @@ func TestEqualPoliciesShareAStore(t *testing.T) {
 	require.True(t, allow("api", year))
 	require.False(t, allow("api", year))
 	require.True(t, allow("login", year))
-	require.True(t, allow("api", 2*year))
+	require.False(t, allow("api", 2*year))
 }
 
 func TestOutage(t *testing.T) {

@@ -28,13 +28,17 @@ func (g *Group) WaitN(ctx context.Context, cost int, keys ...string) error {
 
 // wait joins the named queue. Only the first waiter in a queue asks the store, so a
 // long queue costs no more round trips for each grant than a short one.
-func (g *Group) wait(ctx context.Context, queue string, keys []string, cost int) error {
+func (g *Group) wait(ctx context.Context, name string, keys []string, cost int) error {
 	if err := g.bounds.check(keys, cost); err != nil {
 		return err
 	}
 	var buf [MaxRules]Decision
 	perRule := buf[:len(g.rules)]
 
+	queue := queueID{name: name}
+	for i, r := range g.rules {
+		queue.limits[i] = r.Limit
+	}
 	firstCost := cost
 	if g.queues.exists(queue) {
 		firstCost = 0 // others came first, so only read the budget
@@ -50,8 +54,10 @@ func (g *Group) wait(ctx context.Context, queue string, keys []string, cost int)
 	w, ahead, untilRetry := g.queues.join(queue, cost)
 	defer g.queues.leave(w)
 	shortest := max(untilRetry, d.RetryAfter)
-	for i, r := range g.rules {
-		shortest = max(shortest, r.shortestWait(perRule[i], ahead+int64(cost)))
+	if ahead > 0 || firstCost != cost { // otherwise RetryAfter is the exact wait
+		for i, r := range g.rules {
+			shortest = max(shortest, r.shortestWait(perRule[i], ahead+int64(cost)))
+		}
 	}
 	if passesDeadline(ctx, shortest) {
 		return ErrDeadline
@@ -104,7 +110,7 @@ func (r Rule) shortestWait(d Decision, n int64) time.Duration {
 		return d.ResetAfter + refill(n-burst) - 1 // ResetAfter was rounded up
 	case r.Algorithm == TokenBucket:
 		return refill(n - remaining - 1) // the next token may be nearly there
-	case r.Algorithm == FixedWindow && d.ResetAfter > 0:
+	case r.Algorithm != SlidingWindow && d.ResetAfter > 0:
 		return d.ResetAfter + wholeWindows(n-remaining-1)
 	case n%count == 0: // the last unit follows the newest one spent by whole windows
 		return d.ResetAfter + wholeWindows(n-1)

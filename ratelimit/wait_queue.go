@@ -11,12 +11,18 @@ import (
 // waitQueues holds a first-come, first-served queue for each key that has waiters.
 type waitQueues struct {
 	mu      sync.Mutex
-	byName  map[string]*waitQueue
+	byID    map[queueID]*waitQueue
 	waiting atomic.Int64 // in all queues
 }
 
+// A queueID names the keys that callers wait for, and the limits that they wait under.
+type queueID struct {
+	name   string
+	limits [MaxRules]Limit
+}
+
 type waitQueue struct {
-	name    string
+	id      queueID
 	waiters list.List // of *waiter
 	wanted  int64     // the sum of the waiters' wanted
 	retryAt time.Time // when the first waiter asks again
@@ -29,27 +35,28 @@ type waiter struct {
 	atFront chan struct{} // closed when the waiter is first in its queue
 }
 
-func (qs *waitQueues) exists(name string) bool {
+func (qs *waitQueues) exists(id queueID) bool {
 	if qs.waiting.Load() == 0 {
 		return false
 	}
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	return qs.byName[name] != nil
+	return qs.byID[id] != nil
 }
 
 // join adds a waiter to the back of a queue. It returns the units wanted ahead of
 // it, and how long it will be before the first waiter asks again.
-func (qs *waitQueues) join(name string, cost int) (w *waiter, ahead int64, untilRetry time.Duration) {
+func (qs *waitQueues) join(id queueID, cost int) (w *waiter, ahead int64, untilRetry time.Duration) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	w = &waiter{queue: qs.byName[name], wanted: cost, atFront: make(chan struct{})}
+	w = &waiter{queue: qs.byID[id], wanted: cost, atFront: make(chan struct{})}
 	if w.queue == nil {
-		if qs.byName == nil {
-			qs.byName = map[string]*waitQueue{}
+		if qs.byID == nil {
+			qs.byID = map[queueID]*waitQueue{}
 		}
-		w.queue = &waitQueue{name: strings.Clone(name)}
-		qs.byName[w.queue.name] = w.queue
+		id.name = strings.Clone(id.name)
+		w.queue = &waitQueue{id: id}
+		qs.byID[id] = w.queue
 		close(w.atFront)
 	}
 	w.element = w.queue.waiters.PushBack(w)
@@ -81,7 +88,7 @@ func (qs *waitQueues) leave(w *waiter) {
 	next := q.waiters.Front()
 	switch {
 	case next == nil:
-		delete(qs.byName, q.name)
+		delete(qs.byID, q.id)
 	case wasFirst:
 		q.retryAt = time.Time{}
 		close(next.Value.(*waiter).atFront)

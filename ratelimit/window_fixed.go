@@ -1,6 +1,10 @@
 package ratelimit
 
-import "time"
+import (
+	"time"
+
+	"github.com/gathuni/gathuni/internal/calendar"
+)
 
 // takeFixed is the simplest limiter: a counter that starts again when its window ends.
 func (a *algorithm) takeFixed(s *state, now, cost int64, charge bool) Decision {
@@ -12,11 +16,23 @@ func (a *algorithm) takeFixed(s *state, now, cost int64, charge bool) Decision {
 	}
 	if charge {
 		if s.n == 0 { // the first charge opens the window
-			s.fullAt = now + a.per
+			s.fullAt = a.windowEnd(now)
 		}
 		s.n += cost
 	}
 	return a.windowDecision(s, now, 0)
+}
+
+// windowEnd returns when a window that opens now ends. A calendar's epoch is always 1970.
+func (a *algorithm) windowEnd(now int64) int64 {
+	switch a.kind {
+	case CalendarDay:
+		return calendar.NextDay(time.Unix(0, now).In(a.zone)).UnixNano()
+	case CalendarMonth:
+		return calendar.NextMonth(time.Unix(0, now).In(a.zone)).UnixNano()
+	default:
+		return now + a.per
+	}
 }
 
 // windowDecision describes either kind of window. A request that need not wait is allowed.

@@ -45,3 +45,16 @@ func (a *algorithm) takeSliding(s *state, h *history, now, cost int64, charge bo
 	}
 	return a.windowDecision(s, now, wait)
 }
+
+// refundSliding takes fewer units than are spent off the newest charges.
+func refundSliding(s *state, h *history, units int64) {
+	s.n -= units
+	last := len(*h) - 1
+	for (*h)[last].units <= units {
+		units -= (*h)[last].units
+		last--
+	}
+	(*h)[last].units -= units
+	*h = (*h)[:last+1]
+	s.fullAt = (*h)[last].returnAt
+}

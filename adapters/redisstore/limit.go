@@ -3,12 +3,9 @@ package redisstore
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	_ "embed"
-	"encoding/base64"
 	"fmt"
-	"strconv"
-	"sync/atomic"
+	"slices"
 
 	"github.com/redis/go-redis/v9"
 
@@ -25,7 +22,17 @@ const (
 
 var (
 	//go:embed limit.lua
-	limitSource string
+	limitLua string
+	//go:embed limit_change.lua
+	limitChangeLua string
+	//go:embed limit_former.lua
+	limitFormerLua string
+	//go:embed limit_read.lua
+	limitReadLua string
+	//go:embed limit_fast.lua
+	limitFastLua string
+
+	limitSource = limitReadLua + limitFormerLua + limitFastLua + limitChangeLua + limitLua
 	limitSHA    = redis.NewScript(limitSource).Hash()
 )
 
@@ -38,11 +45,11 @@ type LimitsOptions struct {
 }
 
 // Limits is a [ratelimit.Store] on Redis's clock, so limiters in many processes
-// share their budgets. It decides exactly as a [ratelimit.Meter] does.
+// share their budgets. It decides exactly as a [ratelimit.Record] does.
 //
-// A charge is never sent twice. If its reply is lost, the call fails and the
-// limiter's [ratelimit.Outage] decides. A Redis that loses its data, to a crash,
-// a failover or eviction, gives those keys their budgets back.
+// A charge or refund is never sent twice. If its reply is lost, the call fails, and
+// for a charge the limiter's [ratelimit.Outage] decides. A Redis that loses its data,
+// to a crash, a failover or eviction, gives those keys their budgets back.
 type Limits struct {
 	store      *Store
 	roundTrips int
@@ -67,65 +74,86 @@ func (l *Limits) Open(p ratelimit.Policy) (ratelimit.Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	ledger := &limitLedger{store: l.store, policy: p}
-	ledger.batcher = batch.Batcher[*limitTake]{
-		Send: ledger.sendBatch, MaxSize: limitBatchSize, MaxInFlight: l.roundTrips, Timeout: l.store.timeout,
+	sender := &limitSender{store: l.store}
+	sender.batcher = batch.Batcher[*limitCall]{
+		Send: sender.sendBatch, MaxSize: limitBatchSize, MaxInFlight: l.roundTrips, Timeout: l.store.timeout,
 	}
-	id := limitFingerprint(p)
-	for i, rule := range p.Rules {
-		r, err := newLimitRule(rule)
-		if err != nil {
-			return nil, err
-		}
-		constants := r.constants()
-		ledger.rules = append(ledger.rules, r)
-		ledger.constants = appendDoubles(ledger.constants, uint64(rule.Algorithm))
-		ledger.constants = appendDoubles(ledger.constants, constants[:]...)
-		ledger.ids = append(ledger.ids, id+strconv.Itoa(i))
+	script, err := newLimitScript(l.store, p)
+	if err != nil {
+		return nil, err
 	}
-	return ledger, nil
+	return &limitLedger{sender: sender, opened: script, script: script, ids: limitIDs(p)}, nil
 }
 
-// limitFingerprint names a policy in its keys. What it hashes is part of the layout.
-func limitFingerprint(p ratelimit.Policy) string {
-	text := fmt.Appendf(nil, "%s %t", p.Name, p.OneKey)
-	for _, r := range p.Rules {
-		text = fmt.Appendf(text, " %s %d %d %d %d", r.Name, r.Algorithm, r.Limit.Count, r.Limit.Per, r.Limit.Burst)
-	}
-	sum := sha256.Sum256(text)
-	return base64.RawURLEncoding.EncodeToString(sum[:9])
-}
-
-// A limitLedger holds the budgets of one policy.
+// A limitLedger judges requests by one policy.
 type limitLedger struct {
-	store     *Store
-	policy    ratelimit.Policy
-	rules     []limitRule
-	ids       []string // for each rule, the policy's fingerprint and the rule's number
-	constants []byte   // the script's first argument
+	sender *limitSender
+	opened *limitScript // of the policy given to Open
+	script *limitScript // of this ledger's policy, which With may have changed
+	ids    []string     // names each rule in its keys
+}
 
-	batcher    batch.Batcher[*limitTake]
-	slotsKnown atomic.Bool // the client has had a reply, so it knows the cluster's slots
+func (l *limitLedger) With(rules []ratelimit.Rule) (ratelimit.Ledger, error) {
+	p, err := l.script.policy.With(rules)
+	if err != nil {
+		return nil, err
+	}
+	derived := *l
+	derived.script = l.opened
+	if slices.Equal(p.Rules, l.opened.policy.Rules) {
+		return &derived, nil
+	}
+	derived.script, err = newLimitScript(l.sender.store, p)
+	if err != nil {
+		return nil, err
+	}
+	derived.script.formerKeys = l.opened.formerKeys + derived.script.formerKeys
+	return &derived, nil
 }
 
 func (l *limitLedger) Take(ctx context.Context, keys []string, cost int, out []ratelimit.Decision) error {
-	if err := cmp.Or(l.policy.ValidateTake(keys, cost, out), ctx.Err()); err != nil {
+	return l.decide(ctx, limitTake, keys, cost, out)
+}
+
+func (l *limitLedger) Peek(ctx context.Context, keys []string, cost int, out []ratelimit.Decision) error {
+	return l.decide(ctx, limitPeek, keys, cost, out)
+}
+
+func (l *limitLedger) decide(ctx context.Context, op limitOp, keys []string, cost int, out []ratelimit.Decision) error {
+	if err := cmp.Or(l.script.policy.ValidateTake(keys, cost, out), ctx.Err()); err != nil {
 		return err
 	}
-	t := &limitTake{keys: make([]string, len(keys)), cost: cost}
-	for i, key := range keys {
-		if l.policy.OneKey {
-			t.slotTag = key
-			t.keys[i] = l.store.key("limit", key, l.ids[i])
-		} else {
-			t.keys[i] = l.store.key("limits", l.policy.Name, l.ids[i], key)
+	c := l.newCall(op, keys, cost)
+	if err := l.sender.send(ctx, c); err != nil {
+		return err
+	}
+	packed := c.reply
+	for i, rule := range l.script.rules {
+		var reply limitReply
+		reply, packed = parseLimitReply(packed)
+		if reply.pace != "" {
+			rule = rule.atPace(parseLimitPace(reply.pace))
 		}
-	}
-	if err := l.send(ctx, t); err != nil {
-		return err
-	}
-	for i := range out {
-		out[i] = l.rules[i].decision(parseLimitReply(t.reply[i*limitReplySize:]), cost)
+		reply.allowed = reply.allowed || cost == 0 // even for a key that is over a lowered limit
+		out[i] = rule.decision(reply, cost)
 	}
 	return nil
+}
+
+func (l *limitLedger) Refund(ctx context.Context, keys []string, cost int) error {
+	if err := cmp.Or(l.script.policy.ValidateRefund(keys, cost), ctx.Err()); err != nil {
+		return err
+	}
+	return l.sender.send(ctx, l.newCall(limitRefund, keys, cost))
+}
+
+func (l *limitLedger) newCall(op limitOp, keys []string, cost int) *limitCall {
+	c := &limitCall{script: l.script, op: op, keys: make([]string, len(keys)), cost: cost}
+	for i, key := range keys {
+		c.keys[i] = l.sender.store.limitKey(&l.script.policy, l.ids[i], key)
+	}
+	if l.script.policy.OneKey {
+		c.slotTag = keys[0]
+	}
+	return c
 }

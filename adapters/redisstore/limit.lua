@@ -1,18 +1,4 @@
--- Decides a batch of takes under one policy, in order, at one instant. However many
--- takes name a key, it is read once and written at most once.
---
--- KEYS     for each take, one key for each rule
--- ARGV[1]  for each rule: its algorithm and four constants
--- ARGV[2]  for each of KEYS: the price, as a whole number and a fraction
--- Returns  for each of KEYS: 1 if the rule had room or else 0, and three numbers
---
--- Numbers are sent and stored as little-endian doubles, and times are microseconds.
--- limit_rule.go keeps every number whole and below 2^53, so the arithmetic is exact.
---
--- A key holds the time of its last charge, and then its algorithm's state: a time, an
--- amount and, for a sliding window, a log.
-local pack, unpackAt = struct.pack, struct.unpack
-local RULE_BYTES, PRICE_BYTES, STATE_BYTES, LOG_ENTRY_BYTES = 40, 16, 24, 16
+-- The plain form of the script that limit_read.lua begins, for every algorithm and operation.
 
 -- Each algorithm is a function of a rule's constants that returns the function that
 -- decides. That one takes a key's state, a price and whether to charge the price if it
@@ -70,6 +56,8 @@ end
 -- state.log holds pairs of a time and the units charged then, oldest first. Their units
 -- add up to state.amount, and the last one's time is state.time.
 local function slidingWindow(count, per, sliceNumerator, sliceDenominator)
+  local pack, unpackAt, LOG_ENTRY_BYTES = struct.pack, struct.unpack, 16
+
   -- Reports whether time is in the same slice as now. Both sides of the comparison are
   -- multiplied by the denominator, to keep them whole.
   local function inSameSlice(time, now)
@@ -113,60 +101,107 @@ local function slidingWindow(count, per, sliceNumerator, sliceDenominator)
   end
 end
 
-local algorithms = { [0] = tokenBucket, slidingWindow, fixedWindow } -- as ratelimit numbers them
-local rules = {}
-for position = 1, #ARGV[1], RULE_BYTES do
-  local algorithm, a, b, c, d = unpackAt('<ddddd', ARGV[1], position)
-  rules[#rules + 1] = algorithms[algorithm](a, b, c, d)
-end
-
-local time = redis.call('TIME')
-local clock = time[1] * 1e6 + time[2]
-local keys, prices, stored = KEYS, ARGV[2], redis.call('MGET', unpack(KEYS))
-local states, reply = {}, {}
-
--- Judges keys[i] by a rule, and returns whether there was room.
-local function decide(i, rule, charge)
-  local state = states[keys[i]]
-  if not state then
-    state = { now = clock, time = 0, amount = 0, log = '', resetAt = false }
-    local value = stored[i]
-    if value then
-      local lastCharged
-      lastCharged, state.time, state.amount = unpackAt('<ddd', value)
-      if lastCharged > clock then state.now = lastCharged end -- a clock that steps back gains nothing
-      if #value > STATE_BYTES then state.log = value:sub(STATE_BYTES + 1) end
+-- The day or month ends at state.time. Redis knows no time zones, so the client sends the
+-- next two ends after the time `from`. The reply is the units used, and the time to the end.
+local function calendar(count, from, firstEnd, secondEnd, clock)
+  if clock < from or clock >= secondEnd then return nil end
+  return function(state, cost, _, charge)
+    local used, left = state.amount, state.time - state.now
+    if left <= 0 then
+      used, left = 0, 0
     end
-    states[keys[i]] = state
+
+    if used + cost > count then
+      return 0, used, left, 0
+    elseif not charge then
+      return 1, used, left, 0
+    end
+    -- If the clock has stepped back behind both ends, the stored one stands.
+    if state.now < firstEnd then
+      state.time = firstEnd
+    elseif state.now < secondEnd then
+      state.time = secondEnd
+    end
+    state.amount = used + cost
+    state.resetAt = state.time
+    return 1, state.amount, state.time - state.now, 0
   end
-  local price, fraction = unpackAt('<dd', prices, (i - 1) * PRICE_BYTES + 1)
-  local allowed, a, b, c = rule(state, price, fraction, charge and price + fraction > 0)
-  reply[i] = pack('<dddd', allowed, a, b, c)
-  return allowed == 1
 end
 
-for take = 0, #keys - 1, #rules do
+local algorithms = { tokenBucket, slidingWindow, fixedWindow, calendar, calendar } -- in ratelimit's order
+local rules, position = {}, rulesAt
+for r = 1, ruleCount do
+  local algorithm, a, b, c, d, pace
+  algorithm, a, b, c, d, pace, position = unpackAt('<Bddddc24', packed, position)
+  local judge = algorithms[algorithm + 1](a, b, c, d, clock)
+  if not judge then return redis.error_reply('CLOCK ' .. time[1]) end -- see limit_calendar.go
+  local burst = algorithm == TOKEN_BUCKET and d or a -- as the constants have it
+  rules[r] = { judge = judge, pace = pace, algorithm = algorithm, burst = burst }
+end
+
+-- A take under several rules makes two passes: it asks every rule, and only then charges.
+local passes = (operation == TAKE and ruleCount > 1) and 2 or 1
+local states, reply, changes = {}, {}, nil
+for call = 0, #keys - 1, ruleCount do
   local fits = true
-  if #rules > 1 then -- ask every rule before charging any
-    for r = 1, #rules do
-      fits = decide(take + r, rules[r], false) and fits
+  for pass = 1, passes do
+    for r = 1, ruleCount do
+      local i, rule = call + r, rules[r]
+      local state = states[keys[i]]
+      if not state then
+        local value, now, stateTime, amount, pace = stored[i], clock, 0, 0, rule.pace
+        if value then
+          now, stateTime, amount, pace = unpackAt('<dddc24', value)
+          if now < clock then now = clock end -- a clock that steps back gains nothing
+        end
+        if rule.algorithm == SLIDING_WINDOW then
+          local log = value and value:sub(STATE_BYTES + 1) or ''
+          state = { now = now, time = stateTime, amount = amount, resetAt = false, log = log }
+        else
+          state = { now = now, time = stateTime, amount = amount, resetAt = false }
+        end
+        if pace ~= rule.pace then state.otherPace = pace end
+        states[keys[i]] = state
+      end
+
+      local price, fraction, costAt = unpackAt('<dd', packed, pricesAt + (i - 1) * PRICE_BYTES)
+      local charge = operation == TAKE and pass == passes and price + fraction > 0
+      local allowed, a, b, c
+      if operation == REFUND or state.otherPace then
+        changes = changes or limitChanges(algorithms)
+        local cost = unpackAt('<d', packed, costAt)
+        if operation == REFUND then
+          allowed, a, b, c = changes.refund(rule, state, cost)
+        else
+          allowed, a, b, c = changes.ask(rule, state, cost)
+          if allowed == 1 and charge then changes.carryOver(rule, state) end
+        end
+      end
+      if state.otherPace then
+        reply[i] = pack('<ddddc24', allowed + 2, a, b, c, state.otherPace)
+      else
+        if operation ~= REFUND then allowed, a, b, c = rule.judge(state, price, fraction, charge) end
+        reply[i] = pack('<dddd', allowed, a, b, c)
+      end
+      fits = fits and allowed == 1
     end
-  end
-  if fits then
-    for r = 1, #rules do
-      decide(take + r, rules[r], true)
-    end
+    if not fits then break end
   end
 end
 
 -- Redis refuses only a script's first write for want of memory, so this is all or nothing.
-for key, state in pairs(states) do
-  if state.resetAt then
-    local value = pack('<ddd', state.now, state.time, state.amount) .. state.log
-    local expiresMillis = math.floor(state.resetAt / 1000) + 1
-    -- %d may take only 32 bits, so the time goes in two parts. %.0f would be slower.
-    local low = expiresMillis % 1e9
-    redis.call('SET', key, value, 'PXAT', string.format('%d%09d', (expiresMillis - low) / 1e9, low))
+for i = 1, #keys do
+  local state = states[keys[i]]
+  local resetAt = state.resetAt
+  state.resetAt = false -- another call may name the same key
+  if resetAt == 0 then
+    redis.call('DEL', keys[i])
+  elseif resetAt then
+    local pace = state.otherPace or rules[(i - 1) % ruleCount + 1].pace
+    local value = pack('<dddc24', state.now, state.time, state.amount, pace)
+    if state.log then value = value .. state.log end
+    local expiresMillis = (resetAt - resetAt % 1000) / 1000 + 1
+    redis.call('SET', keys[i], value, 'PXAT', MILLIS_FORMAT:format(expiresMillis))
   end
 end
 return table.concat(reply)

@@ -29,9 +29,19 @@ func newBucketRule(rule ratelimit.Rule) (limitRule, error) {
 	return bucketRule{rule.Limit.Burst, numerator, denominator}, nil
 }
 
-func (r bucketRule) constants() [4]uint64 {
+func (r bucketRule) constants(time.Time) [4]uint64 {
 	maxDebt := r.price(r.burst)
-	return [4]uint64{r.denominator, maxDebt.whole, maxDebt.fraction}
+	return [4]uint64{r.denominator, maxDebt.whole, maxDebt.fraction, uint64(r.burst)}
+}
+
+// pace returns the price of one token, and its denominator.
+func (r bucketRule) pace() limitPace {
+	token := r.price(1)
+	return limitPace{token.whole, token.fraction, r.denominator}
+}
+
+func (r bucketRule) atPace(pace limitPace) limitRule {
+	return bucketRule{burst: r.burst, numerator: pace[0]*pace[2] + pace[1], denominator: pace[2]}
 }
 
 // price returns cost × numerator / denominator.
@@ -43,7 +53,8 @@ func (r bucketRule) price(cost int) mixedNumber {
 
 func (r bucketRule) decision(reply limitReply, cost int) ratelimit.Decision {
 	debt := mixedNumber{reply.numbers[0], reply.numbers[1]}
-	d := ratelimit.Decision{Allowed: reply.allowed, Remaining: r.burst - r.tokens(debt), ResetAfter: r.duration(debt)}
+	remaining := max(r.burst-r.tokens(debt), 0) // a limit may have been lowered
+	d := ratelimit.Decision{Allowed: reply.allowed, Remaining: remaining, ResetAfter: r.duration(debt)}
 	if !d.Allowed {
 		// The take fits once the debt is down to the price of all the other tokens.
 		d.RetryAfter = r.duration(r.subtract(debt, r.price(r.burst-cost)))

@@ -34,6 +34,18 @@ func TestLimitIsChargedOnceWhenItsReplyIsLost(t *testing.T) {
 	})
 }
 
+func TestLimitIsRefundedOnceWhenItsReplyIsLost(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		f := b.faulty(t)
+		limiter := openLimiter(t, openLimits(t, f.store), tenAYear, ratelimit.Options{})
+		spendLimit(t, limiter, "k", 5)
+		f.loseReply("evalsha")
+		require.ErrorIs(t, limiter.Refund(t.Context(), "k", 2), ratelimit.ErrUnavailable)
+		require.Equal(t, 1, f.lost())
+		require.Equal(t, 6, spendLimit(t, limiter, "k", 1).Remaining)
+	})
+}
+
 // pipelineCounter is a go-redis hook that counts the pipelines which run scripts.
 type pipelineCounter struct{ atomic.Int64 }
 

@@ -2,6 +2,8 @@ package redisstore_test
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"strconv"
@@ -10,7 +12,9 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/gathuni/gathuni/adapters/redisstore"
 	"github.com/gathuni/gathuni/adapters/storetest"
@@ -56,7 +60,8 @@ type scriptSwap struct {
 func (s *scriptSwap) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
 	return func(ctx context.Context, cmds []redis.Cmder) error {
 		for _, cmd := range cmds {
-			if cmd.Name() == "evalsha" {
+			if cmd.Name() == "evalsha" || cmd.Name() == "eval" {
+				cmd.Args()[0] = "evalsha"
 				cmd.Args()[1] = s.sha
 			}
 		}
@@ -69,7 +74,10 @@ func (s *scriptSwap) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.P
 func limitsWithClock(t *testing.T, b backend) (*redisstore.Limits, func(time.Time), time.Time) {
 	key, client := b.prefix+":clock", b.connect(nil)
 	t.Cleanup(func() { _ = client.Close() })
-	source := string(noError(os.ReadFile("limit.lua"))(t))
+	var source string
+	for _, file := range []string{"limit_read.lua", "limit_former.lua", "limit_fast.lua", "limit_change.lua", "limit.lua"} {
+		source += string(noError(os.ReadFile(file))(t))
+	}
 	source = strings.Replace(source, "redis.call('TIME')", "redis.call('LRANGE', '"+key+"', 0, 1)", 1)
 	client.AddHook(&scriptSwap{sha: noError(client.ScriptLoad(t.Context(), source).Result())(t)})
 	limits := openLimits(t, b.storeOn(t, client))
@@ -82,6 +90,11 @@ func TestLimits(t *testing.T) {
 	eachBackend(t, func(t *testing.T, b backend) {
 		storetest.LimitStore(t, func(t *testing.T) ratelimit.Store { return openLimits(t, b.fresh(t).store) })
 	})
+}
+
+func TestLimitsOnClock(t *testing.T) {
+	store, setClock, start := limitsWithClock(t, nodeBackend(t, servers.Redis(t)))
+	storetest.LimitStoreOnClock(t, store, start, setClock)
 }
 
 func TestLimitsAgreeWithMeter(t *testing.T) {
@@ -116,7 +129,7 @@ func TestLimitsAgreeWithMeter(t *testing.T) {
 				setClock(now)
 				d, err = meter.AllowN(now, cost)
 				require.NoError(t, err)
-				require.Equal(t, d, spendLimit(t, limiter, "k", cost), "%v %+v, step %d, cost %d", algorithm, limit, step, cost)
+				require.Equal(t, d, spendLimit(t, limiter, fmt.Sprint(limit), cost), "%v %+v, step %d, cost %d", algorithm, limit, step, cost)
 			}
 		}
 	}
@@ -186,4 +199,62 @@ func TestLimitsRefuse(t *testing.T) {
 	_, err := ratelimit.New(ratelimit.Limit{Count: 100, Per: limitYear + 1},
 		&ratelimit.Options{Name: "api", Store: openLimits(t, b.store), Algorithm: ratelimit.SlidingWindow})
 	require.ErrorIs(t, err, ratelimit.ErrInvalid)
+}
+
+// The script has only doubles, so this holds it to the exact arithmetic at the largest sizes.
+func TestLimitChangesAgreeWithRecord(t *testing.T) {
+	store, setClock, now := limitsWithClock(t, nodeBackend(t, servers.Redis(t)))
+	rng := rand.New(rand.NewPCG(5, 8))
+	limits := []ratelimit.Limit{
+		{Count: 3, Per: time.Second}, {Count: 999_999_937, Per: 30 * 24 * time.Hour}, {Count: 2_000_000_011, Per: time.Second},
+		{Count: ratelimit.MaxCount - 1, Per: ratelimit.MaxPer - time.Millisecond}, {Count: ratelimit.MaxCount, Per: time.Millisecond},
+		{Count: 7, Per: ratelimit.MaxPer}, {Count: ratelimit.MaxCount / 3, Per: time.Hour},
+	}
+	for _, algorithm := range limitAlgorithms {
+		opened := openLimiter(t, store, limits[0], ratelimit.Options{Algorithm: algorithm})
+		var record ratelimit.Record
+		for step := range 600 {
+			now = now.Add(time.Duration(rng.Int64N(1<<rng.IntN(30))) * time.Microsecond)
+			setClock(now)
+			limit := limits[rng.IntN(len(limits))]
+			cost := rng.IntN(limit.Count>>rng.IntN(48) + 1)
+			if rng.IntN(3) == 0 {
+				require.NoError(t, record.Refund(now, cost))
+				require.NoError(t, opened.Refund(t.Context(), "k", cost))
+				continue
+			}
+			want := noError(record.Take(ratelimit.Rule{Limit: limit, Algorithm: algorithm}, now, cost))(t)
+			got := spendLimit(t, noError(opened.With(limit))(t), "k", cost)
+			require.Equal(t, want, got, "%v %+v, step %d, cost %d", algorithm, limit, step, cost)
+		}
+	}
+}
+
+// Calls of different limits and operations travel together, and each gets its own answer.
+func TestLimitsOfManyCustomersShareABatch(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		opened := openLimiter(t, openLimits(t, b.store), tenAYear, ratelimit.Options{})
+		var calls errgroup.Group
+		for i := range 200 {
+			calls.Go(func() error {
+				key, count := strconv.Itoa(i), 20+i%3
+				if _, err := opened.AllowN(t.Context(), key, i%10); err != nil {
+					return err
+				}
+				plan, err := opened.With(ratelimit.Limit{Count: count, Per: limitYear})
+				if err != nil {
+					return err
+				}
+				peeked, peekErr := plan.Peek(t.Context(), key, 1)
+				assert.Equal(t, count-i%10, peeked.Remaining)
+				charged, chargeErr := plan.AllowN(t.Context(), key, 2)
+				assert.Equal(t, count-i%10-2, charged.Remaining)
+				return errors.Join(peekErr, chargeErr, plan.Reset(t.Context(), key))
+			})
+		}
+		require.NoError(t, calls.Wait())
+		for _, keys := range noError(b.keys("*"))(t) {
+			require.Empty(t, keys, "a reset deletes the key")
+		}
+	})
 }

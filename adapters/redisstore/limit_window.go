@@ -26,9 +26,20 @@ func newWindowRule(rule ratelimit.Rule) (limitRule, error) {
 	return r, nil
 }
 
-func (r windowRule) constants() [4]uint64 {
+func (r windowRule) constants(time.Time) [4]uint64 {
 	perMicros := divideUp(uint64(r.limit.Per), nanosPerMicro)
 	return [4]uint64{uint64(r.limit.Count), perMicros, r.sliceNumerator, r.sliceDenominator}
+}
+
+// pace returns Per in microseconds, rounded up, and the nanoseconds that rounding added.
+func (r windowRule) pace() limitPace {
+	perMicros := divideUp(uint64(r.limit.Per), nanosPerMicro)
+	return limitPace{perMicros, perMicros*nanosPerMicro - uint64(r.limit.Per)}
+}
+
+func (r windowRule) atPace(pace limitPace) limitRule {
+	r.limit.Per = time.Duration(pace[0]*nanosPerMicro - pace[1])
+	return r
 }
 
 func (windowRule) price(cost int) mixedNumber { return mixedNumber{whole: uint64(cost)} }
@@ -38,7 +49,7 @@ func (r windowRule) decision(reply limitReply, _ int) ratelimit.Decision {
 	newestAge := time.Duration(reply.numbers[1]) * time.Microsecond
 	awaitedAge := time.Duration(reply.numbers[2]) * time.Microsecond
 
-	d := ratelimit.Decision{Allowed: reply.allowed, Remaining: r.limit.Count - used}
+	d := ratelimit.Decision{Allowed: reply.allowed, Remaining: max(r.limit.Count-used, 0)}
 	if used > 0 {
 		d.ResetAfter = r.limit.Per - newestAge
 	}

@@ -14,7 +14,8 @@ import (
 	"github.com/gathuni/gathuni/ratelimit"
 )
 
-// LimitStore checks an implementation of [ratelimit.Store], under each algorithm.
+// LimitStore checks an implementation of [ratelimit.Store], under each algorithm and
+// on its own clock. See also [LimitStoreOnClock].
 func LimitStore(t *testing.T, open func(t *testing.T) ratelimit.Store) {
 	for _, a := range []ratelimit.Algorithm{ratelimit.TokenBucket, ratelimit.SlidingWindow, ratelimit.FixedWindow} {
 		run := func(name string, test func(limitCase)) {
@@ -23,11 +24,17 @@ func LimitStore(t *testing.T, open func(t *testing.T) ratelimit.Store) {
 		run("spends a budget", limitCase.spends)
 		run("the budget returns", limitCase.returns)
 		run("all rules or none", limitCase.allOrNone)
-		run("only equal policies share", limitCase.sharing)
+		run("equal names share", limitCase.sharing)
+		run("what was spent stays spent", limitCase.changes)
+		run("editing one rule refills no other", limitCase.editsOneRule)
+		run("peeks", limitCase.peeks)
+		run("refunds", limitCase.refunds)
+		run("racing limits and refunds", limitCase.raceChanges)
 		run("keys are exact", limitCase.exactKeys)
 		run("racing takes", limitCase.race)
 		run("bad input", limitCase.badInput)
 	}
+	t.Run("calendars", func(t *testing.T) { limitCalendars(t, open(t)) })
 }
 
 // limitPer is so long that nothing comes back during a test.
@@ -75,7 +82,7 @@ func (c limitCase) spends() {
 	c.want(c.take(p, 2, "k")[0], true, 0)
 	c.want(c.take(p, 1, "k")[0], false, 0)
 	c.want(c.take(p, 0, "k")[0], true, 0)
-	c.want(c.take(c.policy(limitPer, ratelimit.MaxCount), ratelimit.MaxCount-1, "k")[0], true, 1)
+	c.want(c.take(c.policy(limitPer, ratelimit.MaxCount), ratelimit.MaxCount-1, "large")[0], true, 1)
 }
 
 func (c limitCase) returns() {
@@ -110,9 +117,7 @@ func (c limitCase) sharing() {
 		func(p *ratelimit.Policy) { p.Name = "login" },
 		func(p *ratelimit.Policy) { p.OneKey = false },
 		func(p *ratelimit.Policy) { p.Rules[0].Name = "other" },
-		func(p *ratelimit.Policy) { p.Rules[0].Limit.Per -= time.Hour },
 		func(p *ratelimit.Policy) { p.Rules[0].Algorithm = (c.algorithm + 1) % 3 },
-		func(p *ratelimit.Policy) { p.Rules[0].Algorithm, p.Rules[0].Limit.Count = ratelimit.TokenBucket, 2 },
 	} {
 		p := c.policy(limitPer, 1)
 		change(&p)
@@ -197,9 +202,25 @@ func (c limitCase) badInput() {
 		ledger.Take(t.Context(), keys[:1], 1, out[:1]),
 		ledger.Take(t.Context(), []string{"k", "other"}, 1, out),
 		ledger.Take(t.Context(), []string{long, long}, 1, out),
+		ledger.Peek(t.Context(), keys, 3, out),
+		ledger.Peek(t.Context(), keys, 1, out[:1]),
+		ledger.Refund(t.Context(), keys, -1),
+		ledger.Refund(t.Context(), keys[:1], 1),
+		ledger.Refund(t.Context(), []string{"k", "other"}, 1),
+		ledger.Refund(t.Context(), []string{long, long}, 1),
 	} {
 		require.ErrorIs(t, err, ratelimit.ErrInvalid)
 	}
+	for _, rules := range [][]ratelimit.Rule{
+		{{Name: "other", Limit: p.Rules[0].Limit, Algorithm: c.algorithm}},
+		{{Name: "rule0", Limit: p.Rules[0].Limit, Algorithm: (c.algorithm + 1) % 3}},
+		{{Name: "rule0", Algorithm: c.algorithm}},
+		{p.Rules[0], p.Rules[0]},
+	} {
+		call(ledger.With(rules)).fails(t, ratelimit.ErrInvalid)
+	}
+	require.ErrorIs(t, ledger.Peek(endedContext(t), keys, 1, out), context.Canceled)
+	require.ErrorIs(t, ledger.Refund(endedContext(t), keys, 1), context.Canceled)
 	require.ErrorIs(t, ledger.Take(endedContext(t), keys, 1, out), context.Canceled)
 	require.ErrorIs(t, ledger.Take(expiredContext(t), keys, 1, out), context.DeadlineExceeded)
 	c.want(c.take(p, 0, keys...)[0], true, 2)

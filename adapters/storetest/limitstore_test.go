@@ -2,6 +2,8 @@ package storetest_test
 
 import (
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -16,5 +18,13 @@ func TestLimitStore(t *testing.T) {
 			require.NoError(t, err)
 			return store
 		})
+	})
+}
+
+func TestLimitStoreOnClock(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store, err := ratelimit.NewMemoryStore(nil)
+		require.NoError(t, err)
+		storetest.LimitStoreOnClock(t, store, time.Now(), func(now time.Time) { time.Sleep(time.Until(now)) })
 	})
 }

@@ -85,10 +85,13 @@ func (sha scriptSwap) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.
 
 // redisWithClock runs one of the adapter's scripts with seconds added to TIME. They
 // start at a year, so that no expiry set by the script is in Redis's own past.
-func redisWithClock(t *testing.T, script string) (client *redis.Client, store *redisstore.Store, jump func(time.Duration)) {
+func redisWithClock(t *testing.T, files ...string) (client *redis.Client, store *redisstore.Store, jump func(time.Duration)) {
 	client, store = openRedis(t, &redis.Options{Addr: servers.StartRedis(t).Addr})
 	const clock = "redis.call('TIME')"
-	source := string(must(os.ReadFile("../../../adapters/redisstore/" + script)))
+	var source string
+	for _, file := range files {
+		source += string(must(os.ReadFile("../../../adapters/redisstore/" + file)))
+	}
 	require.Equal(t, 1, strings.Count(source, clock))
 	source = strings.Replace(source, clock, clock+"; time[1] = time[1] + redis.call('GET', 'skew')", 1)
 	client.AddHook(scriptSwap(must(client.ScriptLoad(t.Context(), source).Result())))
@@ -119,7 +122,7 @@ func TestLeasesWhenTheStoresClockJumps(t *testing.T) {
 }
 
 func TestLimiterWhenTheStoresClockJumps(t *testing.T) {
-	_, store, jump := redisWithClock(t, "limit.lua")
+	_, store, jump := redisWithClock(t, "limit_read.lua", "limit_former.lua", "limit_fast.lua", "limit_change.lua", "limit.lua")
 	const day = 24 * time.Hour
 	for _, algorithm := range []ratelimit.Algorithm{ratelimit.TokenBucket, ratelimit.FixedWindow, ratelimit.SlidingWindow} {
 		limiter := openLimiter(store, ratelimit.Limit{Count: 5, Per: day}, algorithm)

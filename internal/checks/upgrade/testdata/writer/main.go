@@ -30,6 +30,7 @@ func main() {
 	writePostgres()
 	writeRedisNode()
 	writeRedisCluster()
+	writeRedisBudgets()
 	writeRangeFile()
 	writeTokens()
 	writeKafkaRecords()
