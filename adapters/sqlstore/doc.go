@@ -10,7 +10,7 @@
 //
 //   - A write that returned nil is committed, on a synchronous standby too. After
 //     an error from the network the outcome is unknown, and the call is safe to
-//     make again.
+//     make again, unless it is a charge or refund of [Limits].
 //   - No key or id repeats after Postgres fails over, even to a replica that lags.
 //   - Any number of processes can share a database and migrate it at once. A
 //     schema that is newer than the code is refused with [ErrSchema].

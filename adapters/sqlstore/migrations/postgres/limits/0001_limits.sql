@@ -1,0 +1,10 @@
+-- A row is one key's budget under one rule. It may be deleted after expires_us.
+CREATE TABLE gathuni_limits (
+    id         TEXT COLLATE "C" PRIMARY KEY,
+    record     TEXT NOT NULL,
+    expires_us BIGINT NOT NULL
+);
+CREATE INDEX gathuni_limits_expiry ON gathuni_limits (expires_us);
+
+CREATE TABLE IF NOT EXISTS gathuni_migrations (part TEXT NOT NULL, version INTEGER NOT NULL, PRIMARY KEY (part, version));
+INSERT INTO gathuni_migrations (part, version) VALUES ('limits', 1);
