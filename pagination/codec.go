@@ -49,6 +49,10 @@ type Codec[T any] struct {
 //
 // T may be built from booleans, numbers, strings, [time.Time], pointers, slices,
 // arrays, and structs whose fields are all exported. It may not contain itself.
+// Any other type in it, such as a decimal or a [net/netip.Addr], needs one of these
+// pairs of methods, and the first that it has is used: MarshalBinary and
+// UnmarshalBinary, GobEncode and GobDecode, MarshalText and UnmarshalText, or the
+// Value and Scan of database/sql. They must keep all that the value is sorted by.
 func NewCodec[T any](secret []byte, opts *CodecOptions) (*Codec[T], error) {
 	opts = cmp.Or(opts, &CodecOptions{})
 	sealed, err := seal.NewCodec[T](secret, opts.OldSecrets)
@@ -59,7 +63,7 @@ func NewCodec[T any](secret []byte, opts *CodecOptions) (*Codec[T], error) {
 }
 
 // Encode returns the cursor for v. It fails only if that would be longer than
-// [MaxCursorBytes].
+// [MaxCursorBytes], or if one of v's marshalling methods fails.
 //
 // The query names the list that the cursor belongs to: include its owner,
 // filters and sort order, as [net/url.Values.Encode] would write them. It is not
@@ -67,7 +71,7 @@ func NewCodec[T any](secret []byte, opts *CodecOptions) (*Codec[T], error) {
 func (c *Codec[T]) Encode(query string, v T) (string, error) {
 	cursor, err := c.sealed.Seal(query, v)
 	if err != nil {
-		return "", fmt.Errorf("%w: cursor too long: %w", ErrInvalid, err)
+		return "", fmt.Errorf("%w: cannot make a cursor: %w", ErrInvalid, err)
 	}
 	return cursor, nil
 }

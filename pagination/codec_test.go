@@ -3,7 +3,6 @@ package pagination_test
 import (
 	"database/sql"
 	"math"
-	"math/big"
 	"net/url"
 	"strings"
 	"sync"
@@ -162,8 +161,7 @@ func TestBadCodecsAreRefused(t *testing.T) {
 		errOf(pagination.NewCodec[int](secret, &pagination.CodecOptions{OldSecrets: [][]byte{[]byte("short")}})),
 		errOf(pagination.NewCodec[any](secret, nil)),
 		errOf(pagination.NewCodec[list](secret, nil)),
-		errOf(pagination.NewCodec[[]big.Float](secret, nil)),
-		errOf(pagination.NewCodec[*big.Int](secret, nil)),
+		errOf(pagination.NewCodec[[]strings.Builder](secret, nil)),
 		errOf(pagination.NewCodec[map[string]int](secret, nil)),
 	} {
 		require.ErrorIs(t, err, pagination.ErrInvalid, "case %d", i)

@@ -4,9 +4,9 @@
 // A token is bound to a secret, to the shape of the value's type, and to a scope
 // that the caller names. Errors have no prefix or sentinel, for the caller to wrap.
 //
-// Read codec.go, then cipher.go for the encryption, then layout.go and reader.go
-// for how a value becomes bytes. Clients hold tokens across releases, so all of it
-// is a stored format.
+// Read codec.go, then cipher.go for the encryption, then layout.go, methods.go and
+// reader.go for how a value becomes bytes. Clients hold tokens across releases, so all
+// of it is a stored format.
 package seal
 
 import (
@@ -52,11 +52,15 @@ func NewCodec[T any](secret []byte, oldSecrets [][]byte) (*Codec[T], error) {
 	return c, nil
 }
 
-// Seal returns the token for v. It fails only if that would be longer than
-// [MaxTokenBytes]. The scope is not stored in the token: Open must be given it too.
+// Seal returns the token for v. It fails only if that would be longer than [MaxTokenBytes],
+// or if a marshalling method fails. The scope is not stored in the token: Open must be
+// given it too.
 func (c *Codec[T]) Seal(scope string, v T) (string, error) {
-	raw := make([]byte, headerBytes, 64)
-	raw = c.layout.write(raw, reflect.ValueOf(&v).Elem())
+	header := make([]byte, headerBytes, 64)
+	raw, err := c.layout.write(header, reflect.ValueOf(&v).Elem())
+	if err != nil {
+		return "", err
+	}
 	if n := tokenEncoding.EncodedLen(len(raw)); n > MaxTokenBytes {
 		return "", fmt.Errorf("the value needs %d bytes, and the limit is %d", n, MaxTokenBytes)
 	}

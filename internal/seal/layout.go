@@ -16,12 +16,26 @@ import (
 // that it cannot keep exactly.
 type layout struct {
 	shape string // describes the type, whatever it is called
-	write func(dst []byte, v reflect.Value) []byte
+	write func(dst []byte, v reflect.Value) ([]byte, error)
 	read  func(r *reader, v reflect.Value)
 }
 
 // layoutOf builds t's layout. Outer lists the types that enclose t.
+//
+// A type's own marshalling methods are the second choice. Its fields always come back
+// exactly, and its tokens stay valid when it gains a method.
 func layoutOf(t reflect.Type, outer []reflect.Type) (layout, error) {
+	l, err := layoutByKind(t, outer)
+	if err == nil {
+		return l, nil
+	}
+	if l, ok := layoutByMethods(t); ok {
+		return l, nil
+	}
+	return layout{}, err
+}
+
+func layoutByKind(t reflect.Type, outer []reflect.Type) (layout, error) {
 	if slices.Contains(outer, t) {
 		return layout{}, fmt.Errorf("cannot encode %v, which contains itself", t)
 	}
@@ -71,11 +85,15 @@ func structLayout(t reflect.Type, outer []reflect.Type) (layout, error) {
 	}
 	return layout{
 		shape: "{" + shapes + "}",
-		write: func(b []byte, v reflect.Value) []byte {
+		write: func(b []byte, v reflect.Value) ([]byte, error) {
 			for i, field := range fields {
-				b = field.write(b, v.Field(i))
+				var err error
+				b, err = field.write(b, v.Field(i))
+				if err != nil {
+					return nil, err
+				}
 			}
-			return b
+			return b, nil
 		},
 		read: func(r *reader, v reflect.Value) {
 			for i, field := range fields {
@@ -88,10 +106,10 @@ func structLayout(t reflect.Type, outer []reflect.Type) (layout, error) {
 func pointerLayout(elem layout) layout {
 	return layout{
 		shape: "*" + elem.shape,
-		write: func(b []byte, v reflect.Value) []byte {
+		write: func(b []byte, v reflect.Value) ([]byte, error) {
 			b = appendBool(b, !v.IsNil())
 			if v.IsNil() {
-				return b
+				return b, nil
 			}
 			return elem.write(b, v.Elem())
 		},
@@ -108,10 +126,10 @@ func pointerLayout(elem layout) layout {
 func sliceLayout(elem layout) layout {
 	return layout{
 		shape: "[]" + elem.shape,
-		write: func(b []byte, v reflect.Value) []byte {
+		write: func(b []byte, v reflect.Value) ([]byte, error) {
 			b = appendBool(b, !v.IsNil())
 			if v.IsNil() {
-				return b
+				return b, nil
 			}
 			b = binary.AppendUvarint(b, uint64(v.Len()))
 			return elem.writeEach(b, v)
@@ -126,11 +144,15 @@ func sliceLayout(elem layout) layout {
 	}
 }
 
-func (l layout) writeEach(b []byte, list reflect.Value) []byte {
+func (l layout) writeEach(b []byte, list reflect.Value) ([]byte, error) {
 	for i := range list.Len() {
-		b = l.write(b, list.Index(i))
+		var err error
+		b, err = l.write(b, list.Index(i))
+		if err != nil {
+			return nil, err
+		}
 	}
-	return b
+	return b, nil
 }
 
 func (l layout) readEach(r *reader, list reflect.Value) {

@@ -17,11 +17,11 @@ func appendBool(b []byte, set bool) []byte {
 	return append(b, 0)
 }
 
-func writeBool(b []byte, v reflect.Value) []byte { return appendBool(b, v.Bool()) }
+func writeBool(b []byte, v reflect.Value) ([]byte, error) { return appendBool(b, v.Bool()), nil }
 
 func readBool(r *reader, v reflect.Value) { v.SetBool(r.bool()) }
 
-func writeInt(b []byte, v reflect.Value) []byte { return binary.AppendVarint(b, v.Int()) }
+func writeInt(b []byte, v reflect.Value) ([]byte, error) { return binary.AppendVarint(b, v.Int()), nil }
 
 func readInt(r *reader, v reflect.Value) {
 	n := r.int()
@@ -29,7 +29,9 @@ func readInt(r *reader, v reflect.Value) {
 	v.SetInt(n)
 }
 
-func writeUint(b []byte, v reflect.Value) []byte { return binary.AppendUvarint(b, v.Uint()) }
+func writeUint(b []byte, v reflect.Value) ([]byte, error) {
+	return binary.AppendUvarint(b, v.Uint()), nil
+}
 
 func readUint(r *reader, v reflect.Value) {
 	n := r.uint()
@@ -39,17 +41,17 @@ func readUint(r *reader, v reflect.Value) {
 
 // writeFloat reverses the bytes. A round number such as 1.5 ends in zero bytes, and
 // a varint leaves zeros out only when they come first.
-func writeFloat(b []byte, v reflect.Value) []byte {
-	return binary.AppendUvarint(b, bits.ReverseBytes64(math.Float64bits(v.Float())))
+func writeFloat(b []byte, v reflect.Value) ([]byte, error) {
+	return binary.AppendUvarint(b, bits.ReverseBytes64(math.Float64bits(v.Float()))), nil
 }
 
 func readFloat(r *reader, v reflect.Value) {
 	v.SetFloat(math.Float64frombits(bits.ReverseBytes64(r.uint())))
 }
 
-func writeString(b []byte, v reflect.Value) []byte {
+func writeString(b []byte, v reflect.Value) ([]byte, error) {
 	b = binary.AppendUvarint(b, uint64(v.Len()))
-	return append(b, v.String()...)
+	return append(b, v.String()...), nil
 }
 
 func readString(r *reader, v reflect.Value) {
@@ -58,12 +60,12 @@ func readString(r *reader, v reflect.Value) {
 	r.unread = r.unread[n:]
 }
 
-func writeTime(b []byte, v reflect.Value) []byte {
+func writeTime(b []byte, v reflect.Value) ([]byte, error) {
 	t, _ := reflect.TypeAssert[time.Time](v)
 	_, offset := t.Zone()
 	b = binary.AppendVarint(b, t.Unix())
 	b = binary.AppendVarint(b, int64(t.Nanosecond()))
-	return binary.AppendVarint(b, int64(offset))
+	return binary.AppendVarint(b, int64(offset)), nil
 }
 
 func readTime(r *reader, v reflect.Value) {
