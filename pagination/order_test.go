@@ -3,6 +3,7 @@ package pagination_test
 import (
 	"database/sql"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -143,4 +144,19 @@ func TestUndeclaredNullsAreRefused(t *testing.T) {
 	}})
 	require.NoError(t, err)
 	require.ErrorContains(t, errOf(order.SQL(pagination.Seek[int64]{Key: new(int64(-1)), Limit: 1})), "n can be NULL")
+}
+
+func TestExpressions(t *testing.T) {
+	sortedBy := func(expr string) pagination.Column[int] {
+		return pagination.Column[int]{Expr: expr, Value: func(n int) any { return n }}
+	}
+	for _, expr := range []string{"lower(name)", "a - b", "coalesce(a, ';)--')", `doc ->> '$.a'`, `name COLLATE "C"`, "ARRAY[a, b]"} {
+		require.Equal(t, "("+expr+") > ?", where(t, sortedBy(expr), new(1)))
+	}
+	for _, expr := range []string{" ", "a) OR (b", "f(a", "a, b", "a; b", "a -- b", "a /* b", "'a", "a + ?", "a + $1", strings.Repeat("a", 4097)} {
+		require.ErrorIs(t, errOf(pagination.NewOrder(pagination.Dollar, sortedBy(expr))), pagination.ErrInvalid, expr)
+	}
+	both := sortedBy("lower(name)")
+	both.Name = "name"
+	require.ErrorIs(t, errOf(pagination.NewOrder(pagination.Dollar, both)), pagination.ErrInvalid)
 }

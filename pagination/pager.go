@@ -27,7 +27,7 @@ type Options struct {
 type Request struct {
 	// Query names the list, and cursors are bound to it; see [Codec.Encode].
 	Query string
-	// Cursor is a page's Next or Prev, or empty to start.
+	// Cursor is a page's Next or Prev, an [Edge]'s cursor, or empty to start.
 	Cursor string
 	// Limit is the page size, or 0 for the default. It may vary between pages.
 	Limit int
@@ -52,15 +52,22 @@ type Seek[K any] struct {
 	Key *K
 	// Backward asks for the rows before Key, in reverse order.
 	Backward bool
-	// Inclusive asks for Key's own row too. It is set only by the cursor that
-	// leads back from an empty page.
+	// Inclusive asks for Key's own row too. It is set by the cursor that leads
+	// back from an empty page, and by [Pager.Connection].
 	Inclusive bool
-	// Limit is how many rows to read: one more than the page shows.
+	// Limit is how many rows to read. A pager reads one more than the page shows.
 	Limit int
+
+	// plan tells an Order which index range the pager is reading.
+	plan *plan[K]
 }
 
 // A Fetch reads the rows that s asks for, nearest to s.Key first. It returns
 // fewer than s.Limit only at the end of the list. The pager takes over the slice.
+//
+// A Fetch that passes s to [Order.SQL] may be called several times for one page,
+// with another clause each time. If it caches rows, it must do so by the clause
+// and its arguments, and not by s.
 type Fetch[T, K any] func(ctx context.Context, s Seek[K]) ([]T, error)
 
 // position is what a page's cursor holds.
@@ -131,7 +138,7 @@ func (p *Pager[T, K]) page(ctx context.Context, r Request, fetch Fetch[T, K]) (_
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return Page[T]{}, "", err
 	}
-	items, err := fetch(ctx, s)
+	items, err := p.read(ctx, s, fetch)
 	if err != nil {
 		return Page[T]{}, "", err
 	}

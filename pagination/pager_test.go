@@ -35,6 +35,7 @@ func walk[T any](t require.TestingT, r pagination.Request, fetch pagination.Fetc
 		require.NoError(t, err)
 		require.LessOrEqual(t, len(got.Items), r.Limit)
 		pages = append(pages, got.Items)
+		require.Less(t, len(pages), 1000, "the walk does not end")
 	}
 	if r.FromEnd {
 		slices.Reverse(pages)

@@ -39,7 +39,7 @@ func table(t require.TestingT, order *pagination.Order[row], rows []row) paginat
 var (
 	placeholder = regexp.MustCompile(`\?|\$\d+`)
 	tuple       = regexp.MustCompile(`\(\w+(, \w+)+\)`)
-	keywords    = strings.NewReplacer(" AND ", " && ", " OR ", " || ", " IS NULL", " == nil", " IS NOT NULL", " != nil", "1=", "1==")
+	keywords    = strings.NewReplacer(" AND ", " && ", " OR ", " || ", " IS NULL", " == nil", " IS NOT NULL", " != nil", "1=", "1==", " = ", " == ")
 )
 
 func asGo(c pagination.Clause) string {
@@ -63,14 +63,21 @@ func holds(e ast.Expr, r row) bool {
 	}
 	x, y := values(b.X, r), values(b.Y, r)
 	if b.Op == token.EQL || b.Op == token.NEQ {
-		return slices.Equal(x, y) == (b.Op == token.EQL)
+		return (compare(x[0], y[0], false, false) == 0) == (b.Op == token.EQL)
 	}
-	c := slices.Compare(x, y)
-	return x != nil && map[token.Token]bool{token.LSS: c < 0, token.LEQ: c <= 0, token.GTR: c > 0, token.GEQ: c >= 0}[b.Op]
+	// The first pair that differs decides. A NULL before it makes the result unknown.
+	c := 0
+	for i := 0; i < len(x) && c == 0; i++ {
+		if x[i] == nil {
+			return false
+		}
+		c = cmp.Compare(*x[i], *y[i])
+	}
+	return map[token.Token]bool{token.LSS: c < 0, token.LEQ: c <= 0, token.GTR: c > 0, token.GEQ: c >= 0}[b.Op]
 }
 
-// values returns nil for NULL.
-func values(e ast.Expr, r row) (v []int) {
+// values returns the values of a row comparison's side, or else one value.
+func values(e ast.Expr, r row) (v []*int) {
 	switch e := e.(type) {
 	case *ast.CallExpr:
 		for _, arg := range e.Args {
@@ -78,10 +85,11 @@ func values(e ast.Expr, r row) (v []int) {
 		}
 	case *ast.BasicLit:
 		n, _ := strconv.Atoi(e.Value)
-		v = []int{n}
+		v = []*int{&n}
 	case *ast.Ident:
-		if e.Name != "nil" && r.column(e.Name) != nil {
-			v = []int{*r.column(e.Name)}
+		v = []*int{nil}
+		if e.Name != "nil" {
+			v[0] = r.column(e.Name)
 		}
 	}
 	return v
@@ -95,7 +103,9 @@ func orderBy(list string, x, y row) int {
 		if strings.Contains(term, "IS NULL") {
 			c = compare(nullness(x.column(name)), nullness(y.column(name)), desc, false)
 		} else {
-			c = compare(x.column(name), y.column(name), desc, strings.HasSuffix(term, "LAST"))
+			// Unless it is told otherwise, it sorts NULL below every value, as SQLite does.
+			nullsLast := strings.HasSuffix(term, "LAST") || strings.HasSuffix(term, "DESC")
+			c = compare(x.column(name), y.column(name), desc, nullsLast)
 		}
 		if c != 0 {
 			return c

@@ -4,6 +4,7 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"reflect"
+	"strings"
 	"time"
 )
 
@@ -40,6 +41,7 @@ func (t *TimeText) Scan(src any) error {
 // that SQLite refuses with an error that quotes the advice. A dialect does not say
 // which database it is for, but only SQLite lacks standard SQL's N'text' literal.
 func exceptOnSQLite(column string) string {
+	column = strings.ReplaceAll(column, "'", "''") // an expression may hold quotes
 	return "N'SQLite cannot page by a time.Time: select CAST(" + column + " AS TEXT) into a pagination.TimeText, " +
 		"and use that in the key' IS NOT NULL"
 }
