@@ -17,7 +17,7 @@ func TestMaxRoadPoints(t *testing.T) {
 			fmt.Fprintf(&refs, `<nd ref="%d"/>`, id)
 		}
 		text := `<osm>` + nodes.String() + `<way id="1">` + refs.String() + `<tag k="highway" v="primary"/></way></osm>`
-		_, err := readRoads(t.Context(), source{file: strings.NewReader(text), size: int64(len(text))}, maxPoints)
+		_, err := readRoads(t.Context(), source{file: strings.NewReader(text), size: int64(len(text))}, Car(), maxPoints)
 		return err
 	}
 	require.NoError(t, read(maxPoints))

@@ -13,11 +13,11 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestDelawareAgreesWithDijkstra(t *testing.T) {
+func TestDelaware(t *testing.T) {
 	if testing.Short() {
 		t.Skip("loads a whole state")
 	}
 	dir, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "github.com/paulmach/osm").Output()
 	require.NoError(t, err)
-	agreesWithDijkstra(t, filepath.Join(strings.TrimSpace(string(dir)), "testdata", "delaware-latest.osm.pbf"), 3)
+	checkMap(t, filepath.Join(strings.TrimSpace(string(dir)), "testdata", "delaware-latest.osm.pbf"), 970, 2)
 }

@@ -1,16 +1,48 @@
 package osmfile
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/gathuni/gathuni/geo"
 )
 
-// A visitor receives the elements of one pass over a file, whatever its format. Only one
-// of its fields is set.
+// A visitor receives the elements of one pass over a file, whatever its format. Either
+// node is set, or the other two are.
 type visitor struct {
-	way  func(*rawWay) error
-	node func(id int64, p geo.Point) error
+	way      func(*rawWay) error
+	relation func(*rawRelation) error
+	node     func(id int64, p geo.Point, t tags) error // t is valid only during the call
+}
+
+// tags are the tags of one element.
+type tags map[string]string
+
+// A rawRelation is a relation as a file holds it. Readers may reuse it after a visit.
+type rawRelation struct {
+	id      int64
+	members []member
+	tags    tags
+}
+
+type member struct {
+	kind string // "node", "way" or "relation"
+	id   int64
+	role string
+}
+
+// A versionCheck refuses a history file, which holds every version of each element. Reading
+// one as a map would bring back old and deleted roads. Such files are sorted, so the
+// versions of an element come in a row.
+type versionCheck struct{ kind, id, version string }
+
+func (c *versionCheck) next(kind, id, version string) error {
+	previous := *c
+	*c = versionCheck{kind: kind, id: id, version: version}
+	if kind == previous.kind && id == previous.id && version != previous.version && version != "" && previous.version != "" {
+		return fmt.Errorf("%.20s %.20s has several versions, so this is a history file; use a current extract", kind, id)
+	}
+	return nil
 }
 
 // A rawWay is a way as a file holds it. Readers may reuse it after a visit.

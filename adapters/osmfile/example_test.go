@@ -44,6 +44,6 @@ func ExampleLoad() {
 		fmt.Printf("%.0f m in %.0f s\n", r.Meters, r.Duration.Seconds())
 	}
 	// Output:
-	// 203 m in 20 s
-	// 648 m in 130 s
+	// 203 m in 25 s
+	// 648 m in 162 s
 }

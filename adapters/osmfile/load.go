@@ -1,6 +1,7 @@
 package osmfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,7 @@ import (
 )
 
 const (
-	// MaxRoadPoints is the most points that a file's car roads may have in all.
+	// MaxRoadPoints is the most points that a file's roads may have in all.
 	MaxRoadPoints = 50_000_000
 	// MaxElementBytes bounds one PBF block, or one XML or JSON element, after
 	// decompression. It is the PBF format's own limit.
@@ -21,12 +22,14 @@ var (
 	// ErrInvalid reports a file that is damaged, incomplete, too large or not
 	// OpenStreetMap data.
 	ErrInvalid = errors.New("osmfile: invalid map file")
-	// ErrNoRoads reports a valid file that holds no road for a car.
-	ErrNoRoads = errors.New("osmfile: no roads for cars")
+	// ErrNoRoads reports a valid file that holds no road for the vehicle.
+	ErrNoRoads = errors.New("osmfile: no roads for the vehicle")
 )
 
 // Options adjusts loading. Nil and zero fields mean the defaults.
 type Options struct {
+	// Profile is the vehicle whose roads are read. The default is [Car].
+	Profile *Profile
 	// SnapMeters is passed to [route.Options].
 	SnapMeters float64
 	// Progress, if set, is called on the loading goroutine. The stages "reading
@@ -35,7 +38,7 @@ type Options struct {
 	Progress func(stage string, done, total int)
 }
 
-// Load reads the file at path and builds its road graph.
+// Load reads the file at path and builds its road graph for a car.
 func Load(ctx context.Context, path string) (*route.Graph, error) {
 	return LoadWith(ctx, path, nil)
 }
@@ -56,10 +59,15 @@ func LoadWith(ctx context.Context, path string, opts *Options) (*route.Graph, er
 	return g, nil
 }
 
-// Ways returns the file's car roads in file order, for callers who want to
+// Ways returns the file's roads in file order, with their rules, for callers who want to
 // filter them or change their speeds before [route.New]. A way's Class is its
-// highway tag.
+// highway tag, "ferry" or "shuttle_train". A bad profile is [route.ErrInvalid].
 func Ways(ctx context.Context, path string, opts *Options) ([]route.Way, error) {
+	opts = cmp.Or(opts, &Options{})
+	profile := cmp.Or(opts.Profile, Car())
+	if err := profile.validate(); err != nil {
+		return nil, err
+	}
 	// Look before opening: opening a named pipe would block.
 	info, err := os.Stat(path)
 	if err != nil {
@@ -74,11 +82,8 @@ func Ways(ctx context.Context, path string, opts *Options) ([]route.Way, error) 
 	}
 	defer f.Close()
 
-	src := source{file: f, size: info.Size()}
-	if opts != nil {
-		src.progress = opts.Progress
-	}
-	ways, err := readRoads(ctx, src, MaxRoadPoints)
+	src := source{file: f, size: info.Size(), progress: opts.Progress}
+	ways, err := readRoads(ctx, src, profile, MaxRoadPoints)
 	switch {
 	case errors.Is(err, ErrInvalid), errors.Is(err, ErrNoRoads):
 		return nil, fmt.Errorf("%w (in %s)", err, path)

@@ -21,20 +21,25 @@ import (
 
 // block is what testdata/block.* hold.
 var block = []route.Way{
-	{Nodes: []int64{1, 2}, Points: []geo.Point{{Lat: 23.79, Lng: 90.4}, {Lat: 23.79, Lng: 90.402}}, Forward: 10, Class: "primary", Name: "বনানী Road"},
+	{Nodes: []int64{1, 2}, Points: []geo.Point{{Lat: 23.79, Lng: 90.4}, {Lat: 23.79, Lng: 90.402}}, Forward: 8, Class: "primary", Name: "বনানী Road"},
 	{
 		Nodes:   []int64{2, 3, 4, 1},
 		Points:  []geo.Point{{Lat: 23.79, Lng: 90.402}, {Lat: 23.792, Lng: 90.402}, {Lat: 23.792, Lng: 90.4}, {Lat: 23.79, Lng: 90.4}},
-		Forward: 5, Backward: 5, Class: "residential",
+		Forward: 4, Backward: 4, Class: "residential",
 	},
 }
 
 // read loads content from a file whose name says nothing of its format.
 func read(t *testing.T, content string) ([]route.Way, error) {
 	t.Helper()
+	return readFor(t, nil, content)
+}
+
+func readFor(t *testing.T, profile *osmfile.Profile, content string) ([]route.Way, error) {
+	t.Helper()
 	path := filepath.Join(t.TempDir(), "map")
 	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-	return osmfile.Ways(t.Context(), path, nil)
+	return osmfile.Ways(t.Context(), path, &osmfile.Options{Profile: profile})
 }
 
 func sample(t *testing.T, name string) string {

@@ -36,6 +36,9 @@ var zoneKMH = map[string]float64{
 // parseMaxspeed returns a limit in km/h. Of a list it takes the lowest. Values
 // that name no speed, such as "signals", are not ok.
 func parseMaxspeed(value string) (kmh float64, ok bool) {
+	if value == "" {
+		return 0, false
+	}
 	for part := range strings.SplitSeq(strings.ToLower(value), ";") {
 		limit := parseOneLimit(strings.TrimSpace(part))
 		plausible := limit >= minKMH && limit <= maxKMH

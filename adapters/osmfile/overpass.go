@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/gathuni/gathuni/geo"
@@ -26,6 +27,11 @@ type jsonElement struct {
 	Nodes    []int64
 	Geometry []jsonPoint // from "out geom"; null outside its bounding box
 	Tags     tags
+	Version  json.Number
+	Members  []struct {
+		Type, Role string
+		Ref        int64
+	}
 }
 
 // readJSON streams an Overpass answer, one element at a time.
@@ -84,10 +90,14 @@ func readJSONElements(d *json.Decoder, r *elementReader, v visitor) error {
 	if open != json.Delim('[') {
 		return errors.New(`"elements" is not a list`)
 	}
+	var versions versionCheck
 	for n := 1; d.More(); n++ {
 		r.nextElement()
 		var e jsonElement
 		err := d.Decode(&e)
+		if err == nil && e.Version != "" {
+			err = versions.next(e.Type, strconv.FormatInt(e.ID, 10), e.Version.String())
+		}
 		if err == nil {
 			err = e.visit(v)
 		}
@@ -108,13 +118,19 @@ func (e *jsonElement) visit(v visitor) error {
 		if (e.Lat == nil) != (e.Lon == nil) {
 			return fmt.Errorf("node %d has only one of lat and lon", e.ID)
 		}
-		return v.node(e.ID, e.point())
+		return v.node(e.ID, e.point(), e.Tags)
 	case e.Type == "way" && v.way != nil:
 		w := rawWay{id: e.ID, nodes: e.Nodes, tags: e.Tags}
 		for _, p := range e.Geometry {
 			w.points = append(w.points, p.point())
 		}
 		return v.way(&w)
+	case e.Type == "relation" && v.relation != nil:
+		r := rawRelation{id: e.ID, tags: e.Tags}
+		for _, m := range e.Members {
+			r.members = append(r.members, member{kind: m.Type, id: m.Ref, role: m.Role})
+		}
+		return v.relation(&r)
 	}
 	return nil
 }

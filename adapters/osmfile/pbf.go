@@ -12,7 +12,7 @@ import (
 
 // A PBF file is a series of blocks. Each is a 4-byte length, a BlobHeader message of that
 // length, and a Blob message, which is usually compressed. The first blob lists the features
-// that the file needs, and the others hold nodes and ways: see pbf_elements.go.
+// that the file needs, and the others hold the elements: see pbf_elements.go.
 
 // Field numbers from the format's fileformat.proto and osmformat.proto.
 const (
@@ -31,14 +31,22 @@ type pbfReader struct {
 	visit                    visitor
 	compressed, decompressed bytes.Buffer
 	way                      rawWay
+	tags                     tags // of the current node or relation
 
 	// Of the current block:
 	strings                           []string
 	granularity, latOffset, lngOffset int64 // nanodegrees
 }
 
+// isPBF reports whether a file starts as a block does: with a length under 64 KiB, and then
+// the field that holds the block's type. That is nearly always OSMHeader.
+func isPBF(head []byte) bool {
+	const typeKey = blobHeaderType<<3 | wireBytes
+	return len(head) > 4 && head[0] == 0 && head[1] == 0 && (head[4] == typeKey || bytes.Contains(head, []byte("OSMHeader")))
+}
+
 func readPBF(ctx context.Context, r io.Reader, v visitor) error {
-	p := pbfReader{visit: v, way: rawWay{tags: tags{}}}
+	p := pbfReader{visit: v, way: rawWay{tags: tags{}}, tags: tags{}}
 	for n := 1; ctx.Err() == nil; n++ {
 		var headerSize uint32
 		err := binary.Read(r, binary.BigEndian, &headerSize)
@@ -62,12 +70,15 @@ func (p *pbfReader) readBlock(r io.Reader, headerSize uint32) error {
 	}
 	fields := p.firstFields(header)
 	blobType := string(fields[blobHeaderType].bytes)
-	if p.err != nil || blobType != "OSMHeader" && blobType != "OSMData" {
+	if p.err != nil || blobType == "" {
 		return errors.New("its header is damaged")
 	}
 	blob, err := p.readBytes(r, fields[blobHeaderDataSize].varint)
 	if err != nil {
 		return err
+	}
+	if blobType != "OSMHeader" && blobType != "OSMData" {
+		return nil // the format lets writers add types of their own, which readers skip
 	}
 	data, err := p.decompress(blob)
 	if err != nil {

@@ -1,6 +1,7 @@
 package osmfile
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/gathuni/gathuni/geo"
@@ -19,25 +20,37 @@ const (
 	groupNode       = 1
 	groupDenseNodes = 2
 	groupWay        = 3
+	groupRelation   = 4
+
+	// Node, Way and Relation
+	tagKeys   = 2
+	tagValues = 3
 
 	// Node and DenseNodes
-	nodeID  = 1
-	nodeLat = 8
-	nodeLng = 9
+	nodeID    = 1
+	nodeLat   = 8
+	nodeLng   = 9
+	denseTags = 10
 
 	// Way
-	wayID        = 1
-	wayTagKeys   = 2
-	wayTagValues = 3
-	wayNodes     = 8
-	wayLats      = 9
-	wayLngs      = 10
+	wayID    = 1
+	wayNodes = 8
+	wayLats  = 9
+	wayLngs  = 10
+
+	// Relation
+	relationID  = 1
+	memberRoles = 8
+	memberIDs   = 9
+	memberKinds = 10
 )
 
 // maxTagBytes is OpenStreetMap's limit of 255 characters, in bytes.
 const maxTagBytes = 255 * 4
 
-// readElements visits the nodes or the ways of a PrimitiveBlock.
+var errStringIndex = errors.New("a tag or a role is outside the string table")
+
+// readElements visits the elements of a PrimitiveBlock.
 func (p *pbfReader) readElements(block []byte) error {
 	// The groups come before the settings that they depend on, so it takes two passes.
 	p.readSettings(block)
@@ -60,9 +73,6 @@ func (p *pbfReader) readSettings(block []byte) {
 	for number, f := range p.fields(block) {
 		switch number {
 		case blockStringTable:
-			if p.visit.way == nil {
-				continue // only tags use it
-			}
 			for _, s := range p.fields(f.bytes) {
 				p.strings = append(p.strings, string(s.bytes))
 			}
@@ -86,6 +96,8 @@ func (p *pbfReader) readGroup(group []byte) error {
 			err = p.readDenseNodes(f.bytes)
 		case number == groupWay && p.visit.way != nil:
 			err = p.readWay(f.bytes)
+		case number == groupRelation && p.visit.relation != nil:
+			err = p.readRelation(f.bytes)
 		}
 		if err != nil {
 			return err
@@ -104,20 +116,57 @@ func (p *pbfReader) point(lat, lng int64) geo.Point {
 func (p *pbfReader) readNode(msg []byte) error {
 	f := p.firstFields(msg)
 	point := p.point(unzigzag(f[nodeLat].varint), unzigzag(f[nodeLng].varint))
-	return p.visit.node(unzigzag(f[nodeID].varint), point)
+	if err := p.readTags(p.tags, f[tagKeys].bytes, f[tagValues].bytes); err != nil {
+		return err
+	}
+	return p.visit.node(unzigzag(f[nodeID].varint), point, p.tags)
+}
+
+// readTags replaces t with the tags in two parallel lists of indexes into the string table.
+func (p *pbfReader) readTags(t tags, keys, values []byte) error {
+	clear(t)
+	for len(keys) > 0 {
+		if err := p.addTag(t, p.takeVarint(&keys), p.takeVarint(&values)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *pbfReader) addTag(t tags, keyIndex, valueIndex uint64) error {
+	if max(keyIndex, valueIndex) >= uint64(len(p.strings)) {
+		return errStringIndex
+	}
+	key, value := p.strings[keyIndex], p.strings[valueIndex]
+	if max(len(key), len(value)) <= maxTagBytes { // many elements can share one huge string, and each would scan it
+		t[key] = value
+	}
+	return nil
 }
 
 // readDenseNodes reads three parallel lists. They are delta-coded: each number is the
-// difference from the one before.
+// difference from the one before. A fourth list, if any node has tags, holds each node's
+// keys and values in turn, and then a zero.
 func (p *pbfReader) readDenseNodes(msg []byte) error {
 	f := p.firstFields(msg)
 	ids, lats, lngs := f[nodeID].bytes, f[nodeLat].bytes, f[nodeLng].bytes
+	keysAndValues := f[denseTags].bytes
 	var id, lat, lng int64
 	for len(ids) > 0 && p.err == nil {
 		id += p.takeSigned(&ids)
 		lat += p.takeSigned(&lats)
 		lng += p.takeSigned(&lngs)
-		if err := p.visit.node(id, p.point(lat, lng)); err != nil {
+		clear(p.tags)
+		for len(keysAndValues) > 0 {
+			key := p.takeVarint(&keysAndValues)
+			if key == 0 {
+				break
+			}
+			if err := p.addTag(p.tags, key, p.takeVarint(&keysAndValues)); err != nil {
+				return err
+			}
+		}
+		if err := p.visit.node(id, p.point(lat, lng), p.tags); err != nil {
 			return err
 		}
 	}
@@ -131,17 +180,8 @@ func (p *pbfReader) readWay(msg []byte) error {
 	w.reset()
 	w.id = int64(f[wayID].varint)
 
-	keys, values := f[wayTagKeys].bytes, f[wayTagValues].bytes
-	for len(keys) > 0 {
-		keyIndex, valueIndex := p.takeVarint(&keys), p.takeVarint(&values)
-		if max(keyIndex, valueIndex) >= uint64(len(p.strings)) {
-			return fmt.Errorf("way %d has a tag outside the string table", w.id)
-		}
-		key, value := p.strings[keyIndex], p.strings[valueIndex]
-		if max(len(key), len(value)) > maxTagBytes {
-			continue // many ways can share one huge string, and each would scan it
-		}
-		w.tags[key] = value
+	if err := p.readTags(w.tags, f[tagKeys].bytes, f[tagValues].bytes); err != nil {
+		return fmt.Errorf("way %d: %w", w.id, err)
 	}
 
 	var id int64
@@ -162,4 +202,28 @@ func (p *pbfReader) readWay(msg []byte) error {
 		w.points = append(w.points, point)
 	}
 	return p.visit.way(w)
+}
+
+// readRelation reads a relation's tags, and the three parallel lists of its members.
+func (p *pbfReader) readRelation(msg []byte) error {
+	f := p.firstFields(msg)
+	r := rawRelation{id: int64(f[relationID].varint), tags: p.tags}
+	if err := p.readTags(r.tags, f[tagKeys].bytes, f[tagValues].bytes); err != nil {
+		return fmt.Errorf("relation %d: %w", r.id, err)
+	}
+	kindNames := [...]string{"node", "way", "relation"}
+	roles, ids, kinds := f[memberRoles].bytes, f[memberIDs].bytes, f[memberKinds].bytes
+	var id int64
+	for len(ids) > 0 && len(r.members) <= maxMembers { // any longer relation is of no use here
+		id += p.takeSigned(&ids)
+		role, kind := p.takeVarint(&roles), p.takeVarint(&kinds)
+		if role >= uint64(len(p.strings)) {
+			return fmt.Errorf("relation %d: %w", r.id, errStringIndex)
+		}
+		if kind >= uint64(len(kindNames)) {
+			return fmt.Errorf("relation %d has a member of the unknown type %d", r.id, kind)
+		}
+		r.members = append(r.members, member{kind: kindNames[kind], id: id, role: p.strings[role]})
+	}
+	return p.visit.relation(&r)
 }

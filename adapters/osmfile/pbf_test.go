@@ -62,4 +62,23 @@ func TestDamagedPBFNeverPanics(t *testing.T) {
 func TestHistoryFilesAreRefused(t *testing.T) {
 	_, err := read(t, pbfBlock("OSMHeader", field(4, "HistoricalInformation")))
 	require.ErrorContains(t, err, "HistoricalInformation")
+
+	for _, history := range []string{
+		`<osm><node id="1" version="1" lat="0" lon="0"/><node id="1" version="2" visible="false"/></osm>`,
+		`<osm><way id="1" version="1"/><way id="1" version="2"/></osm>`,
+		`{"elements":[{"type":"relation","id":1,"version":1},{"type":"relation","id":1,"version":2}]}`,
+	} {
+		_, err := read(t, history)
+		require.ErrorIs(t, err, osmfile.ErrInvalid)
+		require.ErrorContains(t, err, "history file")
+	}
+}
+
+func TestPBFBlocksOfUnknownTypeAreSkipped(t *testing.T) {
+	unknown := pbfBlock("SomeoneElsesLongIndexBlockType", "\xff\xff")
+	for _, content := range []string{blockPBF() + unknown, unknown + blockPBF()} {
+		ways, err := read(t, content)
+		require.NoError(t, err)
+		require.Equal(t, block, ways)
+	}
 }

@@ -49,7 +49,7 @@ func decode(ctx context.Context, file io.Reader, v visitor) error {
 		return err
 	}
 	head, _ := r.Peek(32) // a Peek that fails comes back short, and the next read fails the same way
-	if bytes.HasPrefix(head, []byte{0, 0}) && bytes.Contains(head, []byte("OSMHeader")) {
+	if isPBF(head) {
 		return readPBF(ctx, r, v)
 	}
 

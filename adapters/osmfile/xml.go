@@ -18,11 +18,16 @@ const maxDepth = 32
 
 // xmlReader follows the tokens of an <osm> document.
 type xmlReader struct {
-	visit   visitor
-	depth   int
-	sawRoot bool
-	inside  string // the open child of <osm>, or "" if it is being skipped
+	visit    visitor
+	depth    int
+	sawRoot  bool
+	inside   string // the open child of <osm>, or "" if it is being skipped
+	versions versionCheck
+
+	// Of the open child. The way's id and tags serve a node or a relation too.
 	way     rawWay
+	point   geo.Point
+	members []member
 }
 
 // readXML streams an OpenStreetMap XML document. If the file had a byte-order mark, r
@@ -91,48 +96,62 @@ func (x *xmlReader) startElement(e xml.StartElement) error {
 		return x.startChildOfRoot(e)
 	case x.depth > maxDepth:
 		return fmt.Errorf("elements nest over %d deep", maxDepth)
-	case x.inside == "way" && name == "tag":
+	case x.inside != "" && name == "tag":
 		x.way.tags[attr(e, "k")] = attr(e, "v")
 	case x.inside == "way" && name == "nd":
 		return x.addWayNode(e)
+	case x.inside == "relation" && name == "member":
+		id, err := idAttr(e, "ref")
+		x.members = append(x.members, member{kind: attr(e, "type"), id: id, role: attr(e, "role")})
+		return err
 	}
 	return nil
 }
 
 func (x *xmlReader) startChildOfRoot(e xml.StartElement) error {
 	name := e.Name.Local
-	switch {
-	case name == "remark":
+	var wanted bool
+	switch name {
+	case "remark":
 		x.inside = name
-	case name == "error":
+		return nil
+	case "error":
 		return errors.New("the server reported an error, so the data is incomplete")
-	case name == "way" && x.visit.way != nil && !deleted(e):
-		id, err := idAttr(e, "id")
-		if err != nil {
-			return err
-		}
-		x.inside = name
-		x.way.reset()
-		x.way.id = id
-	case name == "node" && x.visit.node != nil && !deleted(e):
-		id, err := idAttr(e, "id")
-		if err != nil {
-			return err
-		}
-		p, err := position(e)
-		if err != nil {
-			return err
-		}
-		return x.visit.node(id, p)
+	case "node":
+		wanted = x.visit.node != nil
+	case "way", "relation":
+		wanted = x.visit.way != nil
+	default:
+		return nil
 	}
-	return nil
+	if err := x.versions.next(name, attr(e, "id"), attr(e, "version")); err != nil {
+		return err
+	}
+	if !wanted || deleted(e) {
+		return nil
+	}
+
+	x.inside = name
+	x.way.reset()
+	x.members = x.members[:0]
+	var err error
+	x.way.id, err = idAttr(e, "id")
+	if err == nil && name == "node" {
+		x.point, err = position(e)
+	}
+	return err
 }
 
 func (x *xmlReader) endChildOfRoot() error {
 	ended := x.inside
 	x.inside = ""
-	if ended == "way" {
+	switch ended {
+	case "node":
+		return x.visit.node(x.way.id, x.point, x.way.tags)
+	case "way":
 		return x.visit.way(&x.way)
+	case "relation":
+		return x.visit.relation(&rawRelation{id: x.way.id, members: x.members, tags: x.way.tags})
 	}
 	return nil
 }

@@ -2,7 +2,7 @@ package route
 
 import "iter"
 
-// none stands for a missing junction, arc or segment.
+// none stands for a missing junction, vertex, arc or segment.
 const none = -1
 
 // An adjacency lists the neighbours of vertices numbered from zero, in compressed sparse

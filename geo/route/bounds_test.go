@@ -23,14 +23,15 @@ func TestMaxPoints(t *testing.T) {
 
 // Six junctions, each joined to every other, have 15 arcs and 20 triangles.
 func TestMaxArcsAndTriangles(t *testing.T) {
-	var links []link
-	for a := range int32(6) {
-		for b := range a {
-			links = append(links, link{ends: [2]int32{a, b}})
+	pairs := func(yield func(a, b int32) bool) {
+		for a := range int32(6) {
+			for b := range a {
+				yield(a, b)
+			}
 		}
 	}
 	contract := func(maxArcs int, maxTriangles int64) error {
-		return new(hierarchy).contract(&stage{ctx: t.Context()}, 6, links, maxArcs, maxTriangles)
+		return new(hierarchy).contract(&stage{ctx: t.Context()}, 6, pairs, maxArcs, maxTriangles)
 	}
 	require.NoError(t, contract(15, 20))
 	require.ErrorIs(t, contract(14, 20), ErrInvalid)

@@ -14,14 +14,14 @@ type boxNode struct {
 	box
 	first, end int32 // its entries
 	right      int32 // its right child; zero in a leaf
-	hasCore    bool  // some segment below is in the core: see markCore
+	uses       uses  // of all the segments below, together
 }
 
 // A boxEntry is a segment from a to b.
 type boxEntry struct {
 	a, b    vector
 	segment int32
-	inCore  bool
+	uses    uses
 }
 
 // doubleMidpoint orders entries as their midpoints would, and spares a division.
@@ -34,7 +34,7 @@ func (t *boxTree) build(progress *stage, r *roads) error {
 			a:       vectorOf(r.points[s.point]),
 			b:       vectorOf(r.points[s.point+1]),
 			segment: int32(i),
-			inCore:  r.links[s.link].inCore,
+			uses:    r.links[s.link].uses,
 		}
 	}
 	return t.appendSubtree(progress, 0, int32(len(t.entries)))
@@ -48,7 +48,7 @@ func (t *boxTree) appendSubtree(progress *stage, first, end int32) error {
 		node.box = boxOfArc(entries[0].a, entries[0].b)
 		for _, e := range entries {
 			node.box = node.union(boxOfArc(e.a, e.b))
-			node.hasCore = node.hasCore || e.inCore
+			node.uses |= e.uses
 		}
 		t.nodes = append(t.nodes, node)
 		return progress.advance(len(entries))
@@ -66,7 +66,7 @@ func (t *boxTree) appendSubtree(progress *stage, first, end int32) error {
 	}
 	left, right := &t.nodes[index+1], &t.nodes[node.right]
 	node.box = left.union(right.box)
-	node.hasCore = left.hasCore || right.hasCore
+	node.uses = left.uses | right.uses
 	t.nodes[index] = node
 	return nil
 }
@@ -98,14 +98,14 @@ func partition(entries []boxEntry) int {
 type boxSearch struct {
 	center     vector
 	maxSquared float64 // the visitor may lower it
-	coreOnly   bool
+	want       uses    // a segment must have all of these
 }
 
 // search visits the segments below a node that are near enough, nearer boxes first, each
 // with its nearest point and the squared chord to that.
 func (t *boxTree) search(index int32, s *boxSearch, visit func(segment int32, nearest vector, squared float64)) {
 	node := &t.nodes[index]
-	if s.coreOnly && !node.hasCore {
+	if node.uses&s.want != s.want {
 		return
 	}
 	if node.right == 0 {
@@ -113,7 +113,7 @@ func (t *boxTree) search(index int32, s *boxSearch, visit func(segment int32, ne
 			e := &t.entries[i]
 			nearest := nearestOnArc(s.center, e.a, e.b)
 			squared := nearest.minus(s.center).squared()
-			if squared < s.maxSquared && (e.inCore || !s.coreOnly) {
+			if squared < s.maxSquared && e.uses&s.want == s.want {
 				visit(e.segment, nearest, squared)
 			}
 		}

@@ -14,12 +14,15 @@ import (
 // A Graph is a road map prepared for routing. It is safe for concurrent use.
 type Graph struct {
 	roads
+	turnGraph
 	hierarchy
+	edgesOfArc adjacency
 	index      boxTree
 	snapMeters float64
 
-	defaults *weights
 	current  atomic.Pointer[weights]
+	updateMu sync.Mutex
+	spare    *weights // guarded by updateMu; may be nil
 	updates  atomic.Int64
 	queries  sync.Pool // of *query
 }
@@ -42,28 +45,64 @@ func New(ctx context.Context, ways []Way, opts *Options) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := len(junctions)
-	rank, err := rankJunctions(newStage("ordering junctions", n), junctions, g.links)
+	rank, err := rankJunctions(newStage("ordering junctions", len(junctions)), junctions, g.links)
 	if err != nil {
 		return nil, err
 	}
-	for i := range g.links { // from here on, a junction's number is its rank
-		l := &g.links[i]
-		l.ends = [2]int32{rank[l.ends[0]], rank[l.ends[1]]}
-	}
-	if err := g.contract(newStage("adding shortcuts", n), n, g.links, MaxArcs, MaxTriangles); err != nil {
+	junctions = g.renumber(junctions, rank)
+
+	arms := g.armsOf(len(junctions))
+	g.markEnclaves(junctions, &arms)
+	rules, err := newTurnRules(&g.roads, junctions, &arms, ways)
+	if err != nil {
 		return nil, err
 	}
-	g.markCore()
+	g.split(rules)
+
+	n := g.numVertices()
+	if err := g.contract(newStage("adding shortcuts", n), n, g.vertexPairs(g.links), MaxArcs, MaxTriangles); err != nil {
+		return nil, err
+	}
+	g.assignArcs()
+	g.markUses()
 	if err := g.index.build(newStage("indexing roads", len(g.segments)), &g.roads); err != nil {
 		return nil, err
 	}
-	g.defaults, err = g.newWeights(newStage("weighing roads", 2*n), g.defaultSpeeds(), nil)
+	w, err := g.defaultWeights(newStage("weighing roads", 2*n))
 	if err != nil {
 		return nil, err
 	}
-	g.current.Store(g.defaults)
+	g.current.Store(w)
 	return g, nil
+}
+
+// renumber makes each junction's number its rank, and returns the junctions in that order.
+func (r *roads) renumber(junctions []junction, rank []int32) []junction {
+	for i := range r.links {
+		l := &r.links[i]
+		l.ends = [2]int32{rank[l.ends[0]], rank[l.ends[1]]}
+	}
+	ranked := make([]junction, len(junctions))
+	for i, j := range junctions {
+		ranked[rank[i]] = j
+	}
+	return ranked
+}
+
+// assignArcs tells each edge its arc, and each arc its edges.
+func (g *Graph) assignArcs() {
+	for i, e := range g.edges {
+		if e.to != none && e.to != e.from {
+			g.edges[i].arc = g.arcBetween(min(e.from, e.to), max(e.from, e.to))
+		}
+	}
+	g.edgesOfArc = newAdjacency(len(g.upper), func(yield func(arc, edge int32) bool) {
+		for i, e := range g.edges {
+			if e.arc != none && !yield(e.arc, int32(i)) {
+				return
+			}
+		}
+	})
 }
 
 func validRadius(meters float64) bool { return meters >= 0 && meters <= MaxSnapMeters }
@@ -73,31 +112,39 @@ func (g *Graph) Segment(id int) (Segment, bool) {
 	if id < 0 || id >= len(g.segments) {
 		return Segment{}, false
 	}
-	return g.describe(g.current.Load(), id), true
+	w := g.acquireWeights()
+	defer w.release()
+	return g.describe(id, w.speeds[id]), true
 }
 
 // Segments yields every segment in order of id, which is the order of the ways
 // and of their points, with the speeds that held when the loop began.
 func (g *Graph) Segments() iter.Seq[Segment] {
 	return func(yield func(Segment) bool) {
-		w := g.current.Load()
+		w := g.acquireWeights()
+		defer w.release()
 		for id := range g.segments {
-			if !yield(g.describe(w, id)) {
+			if !yield(g.describe(id, w.speeds[id])) {
 				return
 			}
 		}
 	}
 }
 
-func (g *Graph) describe(w *weights, id int) Segment {
+// defaultSegment is Segment at the default speeds, which needs no weights.
+func (g *Graph) defaultSegment(id int) Segment { return g.describe(id, g.wayOf(id).speed) }
+
+func (g *Graph) describe(id int, speeds [2]float64) Segment {
 	s := g.segments[id]
-	way := &g.ways[g.links[s.link].way]
+	way := g.wayOf(id)
 	return Segment{
 		ID: id, Meters: s.meters, Class: way.class, Name: way.name,
 		From: g.points[s.point], To: g.points[s.point+1],
 		FromNode: g.nodes[s.point], ToNode: g.nodes[s.point+1],
-		Forward: w.speeds[id][forward], Backward: w.speeds[id][backward],
+		Forward: speeds[forward], Backward: speeds[backward],
 		DefaultForward: way.speed[forward], DefaultBackward: way.speed[backward],
+		ForwardWait: s.wait[forward], BackwardWait: s.wait[backward],
+		Local: g.links[s.link].local, NoStopping: way.noStopping,
 	}
 }
 
@@ -108,7 +155,7 @@ func (g *Graph) Bounds() geo.Box { return g.bounds }
 // Stats returns the graph's size and the number of changes to its speeds.
 func (g *Graph) Stats() Stats {
 	return Stats{
-		Ways: len(g.ways), Segments: len(g.segments), Junctions: len(g.parent),
+		Ways: len(g.ways), Segments: len(g.segments), Junctions: len(g.firstVertex) - 1,
 		Arcs: len(g.upper), Height: g.height, Updates: g.updates.Load(),
 	}
 }

@@ -2,37 +2,41 @@ package route
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 )
 
 // A hierarchy is the part of a customizable contraction hierarchy that does not depend on
-// speeds. Junctions are numbered by rank.
+// speeds. Vertices are numbered by rank, and those of one junction are consecutive.
 //
-// To contract a junction is to remove it and join each pair of its remaining neighbours by
-// a shortcut. Junctions are contracted from the lowest up. An arc is a pair of junctions
-// that a link or a shortcut joins. Between any two junctions, some best route then follows
+// To contract a vertex is to remove it and join each pair of its remaining neighbours by
+// a shortcut. Vertices are contracted from the lowest up. An arc is a pair of vertices
+// that an edge or a shortcut joins. Between any two vertices, some best route then follows
 // arcs up in rank and then down.
 //
-// For example, a street has the junctions 3, 0, 2, 1, 4 in that order. Contracting 0 adds
+// For example, a street has the vertices 3, 0, 2, 1, 4 in that order. Contracting 0 adds
 // the shortcut 2–3, contracting 1 adds 2–4, and contracting 2 adds 3–4. The route from 0 to
 // 1 goes up to 2 and down to 1, and the route from 3 to 4 is a single arc.
 //
-// A junction's lowest upper neighbour is its parent in the elimination tree, and all its
+// A vertex's lowest upper neighbour is its parent in the elimination tree, and all its
 // other upper neighbours are its ancestors too.
 type hierarchy struct {
-	firstArc      []int32 // junction v's arcs are firstArc[v] to firstArc[v+1]-1
-	lower, upper  []int32 // by arc: its junctions; a junction's arcs are sorted by upper
-	upperDepth    []int32 // by arc: the depth of its upper junction
-	parent, depth []int32 // by junction; a root has depth 0 and no parent
-	height        int     // of the elimination tree
+	firstArc      []int32   // vertex v's arcs are firstArc[v] to firstArc[v+1]-1
+	lower, upper  []int32   // by arc: its vertices; a vertex's arcs are sorted by upper
+	upperDepth    []int32   // by arc: the depth of its upper vertex
+	parent, depth []int32   // by vertex; a root has depth 0 and no parent
+	arcsFromBelow adjacency // by vertex: the arcs of which it is the upper
+	height        int       // of the elimination tree
 }
 
-// contract builds the hierarchy of n junctions, and tells each link its arc. It gives up
+// contract builds the hierarchy of n vertices, with an arc for each pair. It gives up
 // as soon as there are too many arcs or triangles of arcs.
-func (h *hierarchy) contract(progress *stage, n int, links []link, maxArcs int, maxTriangles int64) error {
+func (h *hierarchy) contract(
+	progress *stage, n int, pairs iter.Seq2[int32, int32], maxArcs int, maxTriangles int64,
+) error {
 	upperNeighbors := make([][]int32, n)
-	for _, l := range links {
-		lower, upper := l.endsByRank()
+	for a, b := range pairs {
+		lower, upper := min(a, b), max(a, b)
 		if lower != upper {
 			upperNeighbors[lower] = append(upperNeighbors[lower], upper)
 		}
@@ -68,12 +72,13 @@ func (h *hierarchy) contract(progress *stage, n int, links []link, maxArcs int, 
 	}
 
 	h.measureDepths()
-	for i := range links {
-		lower, upper := links[i].endsByRank()
-		if lower != upper {
-			links[i].arc = h.arcBetween(lower, upper)
+	h.arcsFromBelow = newAdjacency(n, func(yield func(vertex, arc int32) bool) {
+		for arc, v := range h.upper {
+			if !yield(v, int32(arc)) {
+				return
+			}
 		}
-	}
+	})
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/gathuni/gathuni/geo"
 )
@@ -17,28 +18,33 @@ type joiner struct {
 	*roads
 	// A node may be a point of several ways. Its first point stands for it.
 	firstPoint []int32 // by point: the first point with the same node id
-	shared     []bool  // by first point: another point has the same node id
+	endsLink   []bool  // by first point: another point has the same node id, or a rule names it
 	junctionAt []int32 // by first point: its junction, or none
-	junctions  []geo.Point
+	junctions  []junction
+
+	firstPointOfNode map[int64]int32
 }
 
-// join fills r from the ways, and returns the position of each junction.
-func (r *roads) join(progress *stage, ways []Way) ([]geo.Point, error) {
+// join fills r from the ways, and returns the junctions.
+func (r *roads) join(progress *stage, ways []Way) ([]junction, error) {
 	j := joiner{roads: r}
 	if err := j.copyPoints(progress, ways); err != nil {
 		return nil, err
 	}
 	j.junctionAt = slices.Repeat([]int32{none}, len(r.points))
+	j.addJunctionsOfRules(ways)
 	r.segments = make([]segment, 0, len(r.points))
 	var first int32 // the first point of the next open way
 	for i := range ways {
 		w := &ways[i]
 		if w.open() {
 			end := first + int32(len(w.Points))
-			if err := j.addLinks(first, end-1); err != nil {
+			if err := j.addLinks(w, first, end-1); err != nil {
 				return nil, fmt.Errorf("%w: way %d: %w", ErrInvalid, i, err)
 			}
-			r.ways = append(r.ways, wayInfo{class: w.Class, name: w.Name, speed: [2]float64{w.Forward, w.Backward}})
+			r.ways = append(r.ways, wayInfo{
+				class: w.Class, name: w.Name, speed: [2]float64{w.Forward, w.Backward}, noStopping: w.NoStopping,
+			})
 			first = end
 		}
 		if err := progress.advance(1); err != nil {
@@ -58,8 +64,8 @@ func (j *joiner) copyPoints(progress *stage, ways []Way) error {
 	j.points = make([]geo.Point, 0, total)
 	j.nodes = make([]int64, 0, total)
 	j.firstPoint = make([]int32, 0, total)
-	j.shared = make([]bool, total)
-	firstPointOfNode := make(map[int64]int32, total)
+	j.endsLink = make([]bool, total)
+	j.firstPointOfNode = make(map[int64]int32, total)
 	for i := range ways {
 		w := &ways[i]
 		if err := w.validate(); err != nil {
@@ -74,16 +80,16 @@ func (j *joiner) copyPoints(progress *stage, ways []Way) error {
 		j.points = append(j.points, w.Points...)
 		j.nodes = append(j.nodes, w.Nodes...)
 		for k, node := range w.Nodes {
-			first, seen := firstPointOfNode[node]
+			first, seen := j.firstPointOfNode[node]
 			if seen {
 				a, b := j.points[first], w.Points[k]
 				if a != b && geo.Distance(a, b) > samePointMeters {
 					return fmt.Errorf("%w: way %d: node %d is at both %v and %v", ErrInvalid, i, node, a, b)
 				}
-				j.shared[first] = true
+				j.endsLink[first] = true
 			} else {
 				first = int32(len(j.firstPoint))
-				firstPointOfNode[node] = first
+				j.firstPointOfNode[node] = first
 			}
 			j.firstPoint = append(j.firstPoint, first)
 		}
@@ -92,6 +98,30 @@ func (j *joiner) copyPoints(progress *stage, ways []Way) error {
 		return fmt.Errorf("%w: there is no open way", ErrInvalid)
 	}
 	return nil
+}
+
+// addJunctionsOfRules makes a junction of each barrier, and of each node that a restriction
+// passes. Rules may name nodes that no open way has.
+func (j *joiner) addJunctionsOfRules(ways []Way) {
+	junctionOf := func(node int64) *junction {
+		point, ok := j.firstPointOfNode[node]
+		if !ok {
+			return &junction{}
+		}
+		j.endsLink[point] = true
+		index := j.junction(point)
+		return &j.junctions[index]
+	}
+	for i := range ways {
+		for _, node := range ways[i].Barriers {
+			junctionOf(node).barrier = true
+		}
+		for _, restriction := range ways[i].Restrictions {
+			for _, node := range restriction.via() {
+				junctionOf(node).restricted = true
+			}
+		}
+	}
 }
 
 func countPoints(ways []Way) (int, error) {
@@ -106,38 +136,55 @@ func countPoints(ways []Way) (int, error) {
 }
 
 // addLinks adds the segments and links of the next way, which has the points first to last.
-func (j *joiner) addLinks(first, last int32) error {
+func (j *joiner) addLinks(w *Way, first, last int32) error {
 	linkStart := first
+	linkMeters := 0.0
 	for p := first; p < last; p++ {
 		meters := geo.Distance(j.points[p], j.points[p+1])
 		if meters > MaxSegmentMeters {
 			return fmt.Errorf("nodes %d and %d are over %.0f m apart", j.nodes[p], j.nodes[p+1], MaxSegmentMeters)
 		}
 		j.segments = append(j.segments, segment{meters: meters, point: p, link: int32(len(j.links))})
+		linkMeters += meters
 
 		next := p + 1
 		numSegments := next - linkStart
-		if next == last || j.shared[j.firstPoint[next]] || numSegments == maxLinkSegments {
+		if next == last || j.endsLink[j.firstPoint[next]] || numSegments == maxLinkSegments {
 			j.links = append(j.links, link{
+				meters:       linkMeters,
 				ends:         [2]int32{j.junction(linkStart), j.junction(next)},
 				firstSegment: int32(len(j.segments)) - numSegments,
 				numSegments:  numSegments,
 				firstPoint:   linkStart,
 				way:          int32(len(j.ways)),
-				arc:          none,
+				local:        w.Local,
 			})
 			linkStart = next
+			linkMeters = 0
+		}
+	}
+
+	segments := j.segments[len(j.segments)-int(last-first):]
+	for _, wait := range w.Waits {
+		if wait.Point > 0 {
+			addWait(&segments[wait.Point-1].wait[forward], wait.Forward)
+		}
+		if wait.Point < len(segments) {
+			addWait(&segments[wait.Point].wait[backward], wait.Backward)
 		}
 	}
 	return nil
 }
+
+// addWait adds to a total, and stops at the longest time.Duration.
+func addWait(total *time.Duration, wait time.Duration) { *total += min(wait, math.MaxInt64-*total) }
 
 // junction returns the junction at a point, and makes one if there is none.
 func (j *joiner) junction(point int32) int32 {
 	first := j.firstPoint[point]
 	if j.junctionAt[first] == none {
 		j.junctionAt[first] = int32(len(j.junctions))
-		j.junctions = append(j.junctions, j.points[point])
+		j.junctions = append(j.junctions, junction{point: j.points[point]})
 	}
 	return j.junctionAt[first]
 }
@@ -157,6 +204,16 @@ func (w *Way) validate() error {
 	for i, p := range w.Points {
 		if err := p.Validate(); err != nil {
 			return fmt.Errorf("node %d: %w", w.Nodes[i], err)
+		}
+	}
+	for _, r := range w.Restrictions {
+		if len(r.Nodes) < 3 {
+			return fmt.Errorf("its restriction %v needs three or more nodes", r.Nodes)
+		}
+	}
+	for _, wait := range w.Waits {
+		if wait.Point < 0 || wait.Point >= len(w.Points) || min(wait.Forward, wait.Backward) < 0 {
+			return fmt.Errorf("its wait %+v must be at one of its points, and not negative", wait)
 		}
 	}
 	return nil

@@ -3,15 +3,13 @@ package route
 import (
 	"math"
 	"slices"
-
-	"github.com/gathuni/gathuni/geo"
 )
 
 // rankJunctions orders the junctions by nested dissection. A separator, which is a few
 // junctions that cut the map in two, such as a river's bridges, takes the highest ranks.
 // Each component that remains is then cut likewise. No shortcut ever joins two components,
 // so small separators mean few shortcuts and short searches, whatever the speeds.
-func rankJunctions(progress *stage, junctions []geo.Point, links []link) ([]int32, error) {
+func rankJunctions(progress *stage, junctions []junction, links []link) ([]int32, error) {
 	n := len(junctions)
 	bothWays := func(yield func(from, to int32) bool) {
 		for _, l := range links {
@@ -32,6 +30,13 @@ func rankJunctions(progress *stage, junctions []geo.Point, links []link) ([]int3
 		nextRank:   int32(n) - 1,
 		localIndex: make([]int32, n),
 	}
+	var thinned int32
+	for range thinningRounds {
+		d.roads = thin(&d.roads, d.rank, &thinned)
+	}
+	if err := progress.advance(int(thinned)); err != nil {
+		return nil, err
+	}
 	for v := range int32(n) {
 		if err := d.rankComponent(v); err != nil {
 			return nil, err
@@ -43,9 +48,9 @@ func rankJunctions(progress *stage, junctions []geo.Point, links []link) ([]int3
 // A dissection is the state of rankJunctions.
 type dissection struct {
 	progress  *stage
-	junctions []geo.Point
+	junctions []junction
 	roads     adjacency
-	rank      []int32 // by junction; none until it is in a separator
+	rank      []int32 // by junction; none until it is thinned out or in a separator
 	nextRank  int32   // ranks count down
 
 	// The component that is being cut, with its junctions numbered from zero.
@@ -144,12 +149,12 @@ func (d *dissection) findSeparator(members []int32) ([]int32, error) {
 // Plain integers sort fastest, so each key has the position in its high 32 bits and the
 // index in its low 32.
 func (d *dissection) sortAlong(b bearing, members, sorted []int32) {
-	origin := d.junctions[members[0]]
+	origin := d.junctions[members[0]].point
 	cosLat := math.Cos(origin.Lat * radiansPerDegree)
 	keys := d.sortKeys[:0]
 	for i, v := range members {
-		north := d.junctions[v].Lat - origin.Lat
-		east := d.junctions[v].Lng - origin.Lng
+		north := d.junctions[v].point.Lat - origin.Lat
+		east := d.junctions[v].point.Lng - origin.Lng
 		east -= 360 * math.Round(east/360)            // the short way round
 		degrees := b.north*north + b.east*east*cosLat // from -360 to 360
 		position := uint64((degrees + 400) * 5e6)     // from 0 to 2³²

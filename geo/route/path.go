@@ -15,6 +15,40 @@ type leg struct {
 	from, to float64
 }
 
+// legAtEnd returns the leg from a source (up) to one end of its link, or from that end to a
+// target (down).
+func (g *Graph) legAtEnd(p position, end int32, dir int) leg {
+	linkEnd := g.links[p.link].offsetOfEnd(end)
+	if dir == up {
+		return leg{link: p.link, from: p.offset, to: linkEnd}
+	}
+	return leg{link: p.link, from: linkEnd, to: p.offset}
+}
+
+// directLeg returns the leg from a source to a target, if they are inside the same link. A
+// position on a junction is left to the search, which knows the junction's rules.
+func (g *Graph) directLeg(source, target *position) (direct leg, ok bool) {
+	if source.link != target.link {
+		return leg{}, false
+	}
+	if source.snap.Segment == target.snap.Segment {
+		apart := math.Abs(source.snap.Fraction-target.snap.Fraction) * g.segments[source.snap.Segment].meters
+		if apart <= samePointMeters {
+			return leg{link: source.link, from: source.offset, to: source.offset}, true
+		}
+	}
+	return leg{link: source.link, from: source.offset, to: target.offset}, source.atEnd == none && target.atEnd == none
+}
+
+// legMeters returns the length of a leg that is open.
+func (q *query) legMeters(drive leg) float64 {
+	l := &q.graph.links[drive.link]
+	if math.Abs(drive.to-drive.from) == float64(l.numSegments) {
+		return l.meters
+	}
+	return q.legCost(q.weights.meters, drive)
+}
+
 // legCost returns what a leg costs by metric m.
 func (q *query) legCost(m *metric, drive leg) float64 {
 	l := &q.graph.links[drive.link]
@@ -25,7 +59,7 @@ func (q *query) legCost(m *metric, drive leg) float64 {
 		low, high = high, low
 	}
 	if low == 0 && high == float64(l.numSegments) {
-		return m.linkCosts[drive.link][dir]
+		return m.linkCosts[directed(drive.link, dir)]
 	}
 	if low == high {
 		return 0 // even on a closed road
@@ -34,7 +68,7 @@ func (q *query) legCost(m *metric, drive leg) float64 {
 	for offset := math.Floor(low); offset < high; offset++ {
 		s := l.firstSegment + int32(offset)
 		fraction := min(high, offset+1) - max(low, offset)
-		total += fraction * m.segmentCost(q.graph.segments[s].meters, q.weights.speeds[s][dir])
+		total += fraction * m.segmentCost(&q.graph.segments[s], dir, q.weights.speeds[s][dir])
 	}
 	return total
 }
@@ -43,7 +77,8 @@ func (q *query) legCost(m *metric, drive leg) float64 {
 func (q *query) unpack(found meeting) {
 	q.legs = q.legs[:0]
 	if found.depth == none {
-		q.legs = append(q.legs, q.directLeg(found.target))
+		direct, _ := q.graph.directLeg(&q.source.position, &found.target.position)
+		q.legs = append(q.legs, direct)
 		return
 	}
 	q.unpackFromSource(found.depth)
@@ -55,8 +90,7 @@ func (q *query) unpackFromSource(depth int32) {
 	g, source := q.graph, &q.source
 	last := source.via[depth]
 	if !last.isArc() {
-		linkEnd := g.links[source.link].offsetOfEnd(last.linkEnd())
-		q.legs = append(q.legs, leg{link: source.link, from: source.offset, to: linkEnd})
+		q.legs = append(q.legs, g.legAtEnd(source.position, last.linkEnd(), up))
 		return
 	}
 	q.unpackFromSource(g.depth[g.lower[last]])
@@ -71,8 +105,7 @@ func (q *query) unpackToTarget(depth int32, target *endpoint) {
 		q.unpackArc(down, int32(next))
 		next = target.via[g.depth[g.lower[next]]]
 	}
-	linkEnd := g.links[target.link].offsetOfEnd(next.linkEnd())
-	q.legs = append(q.legs, leg{link: target.link, from: linkEnd, to: target.offset})
+	q.legs = append(q.legs, g.legAtEnd(target.position, next.linkEnd(), down))
 }
 
 // unpackArc appends the links that one direction of an arc stands for.
@@ -83,7 +116,7 @@ func (q *query) unpackArc(dir int, arc int32) {
 		e = q.metric.expansions[up][e.upArc]
 	}
 	// Forward is from end 0 to end 1, and backward from end 1 to end 0.
-	id, linkDir := e.link()
+	id, linkDir := e.link().link(), int32(e.link().dir())
 	l := &q.graph.links[id]
 	q.legs = append(q.legs, leg{link: id, from: l.offsetOfEnd(linkDir), to: l.offsetOfEnd(1 - linkDir)})
 }
@@ -92,15 +125,17 @@ func (q *query) unpackArc(dir int, arc int32) {
 func (q *query) route(found meeting) Route {
 	q.unpack(found)
 	r := Route{From: q.source.snap, To: found.target.snap}
-	seconds := 0.0
 	maxPoints := 2
 	for _, drive := range q.legs {
-		r.Meters += q.legCost(q.weights.meters, drive)
-		seconds += q.legCost(q.weights.seconds, drive)
+		r.Meters += q.legMeters(drive)
 		maxPoints += int(math.Abs(drive.to-drive.from)) + 1
 	}
-	if q.metric.inSeconds {
-		seconds = found.cost // summed as ETAs sums it, so that the two agree exactly
+	seconds := found.cost // summed as ETAs sums it, so that the two agree exactly
+	if !q.metric.inSeconds {
+		seconds = 0
+		for _, drive := range q.legs {
+			seconds += q.legCost(q.weights.seconds, drive)
+		}
 	}
 	r.Duration = duration(seconds)
 

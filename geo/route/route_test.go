@@ -130,7 +130,7 @@ func TestAwkwardShapesStaySmall(t *testing.T) {
 		g := graphOf(t, c.ways...)
 		assert.LessOrEqual(t, g.Stats().Height, c.height, name)
 		assert.LessOrEqual(t, g.Stats().Arcs, c.arcs, name)
-		rng, twin := rand.New(rand.NewPCG(1, 2)), routetest.New(g)
+		rng, twin := rand.New(rand.NewPCG(1, 2)), routetest.New(g, nil)
 		somewhere := func() geo.Point {
 			s, _ := g.Segment(rng.IntN(g.Stats().Segments))
 			return geo.Point{Lat: (s.From.Lat + s.To.Lat) / 2, Lng: (s.From.Lng + s.To.Lng) / 2}

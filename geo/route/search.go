@@ -5,37 +5,43 @@ import "math"
 // A query is the reusable memory of one elimination tree search.
 //
 // A best route goes up in rank and then down, so the search goes up from both ends and
-// looks for the junction where the two meet most cheaply. All that it can reach by going up
-// from a junction are that junction's ancestors in the elimination tree. So, unlike
+// looks for the vertex where the two meet most cheaply. All that it can reach by going up
+// from a vertex are that vertex's ancestors in the elimination tree. So, unlike
 // Dijkstra's algorithm, it needs no priority queue: it walks to the root and relaxes each
-// junction's arcs. The two ends of a link share an arc, so they lie on one such walk.
+// vertex's arcs. The vertices at both ends of a link lie on one such walk.
 type query struct {
 	graph   *Graph
 	weights *weights
 	metric  *metric
 
-	source     endpoint
-	targets    [2]endpoint // one for each of the destination's snap candidates
-	numTargets int
-	legs       []leg // of the route being unpacked
+	source      endpoint
+	destination candidates
+	targets     [maxCandidates]endpoint // one for each of those
+	legs        []leg                   // of the route being unpacked
+}
+
+// A position is a snapped point, and where it is on its link.
+type position struct {
+	snap   Snap
+	link   int32
+	offset float64 // in segments from the link's start
+	atEnd  int32   // the end of the link that it is exactly on, or none
 }
 
 // An endpoint is one end of a route, and the labels of the upward search from it.
 //
-// A junction's ancestors all differ in depth, so the labels are indexed by depth and not by
-// junction. They then take a few hundred words, which stay in the processor's cache.
+// A vertex's ancestors all differ in depth, so the labels are indexed by depth and not by
+// vertex. They then take a few hundred words, which stay in the processor's cache.
 type endpoint struct {
-	snap     Snap
-	link     int32
-	offset   float64 // along the link, in segments from its start
-	searched bool    // the labels of a target are complete
+	position
+	searched bool // the labels of a target are complete
 
-	junction []int32   // the ancestor at each depth; only a target records it
-	cost     []float64 // between the endpoint and that ancestor
-	via      []via
+	vertex []int32   // the ancestor at each depth; only searchToRoot records it
+	cost   []float64 // between the endpoint and that ancestor
+	via    []via
 }
 
-// A via says how a search reached a junction: by the arc of that number or, if it is
+// A via says how a search reached a vertex: by the arc of that number or, if it is
 // negative, straight along the endpoint's link to one of its ends.
 type via int32
 
@@ -48,21 +54,32 @@ func (v via) linkEnd() int32 { return int32(-1 - v) }
 type meeting struct {
 	cost   float64
 	target *endpoint
-	depth  int32 // of the route's highest junction; none if it stays on one link
+	depth  int32 // of the route's highest vertex; none if it stays on one link
 }
 
 func newQuery(g *Graph) *query {
 	newEndpoint := func() endpoint {
-		return endpoint{junction: make([]int32, g.height), cost: make([]float64, g.height), via: make([]via, g.height)}
+		return endpoint{vertex: make([]int32, g.height), cost: make([]float64, g.height), via: make([]via, g.height)}
 	}
-	return &query{graph: g, source: newEndpoint(), targets: [2]endpoint{newEndpoint(), newEndpoint()}}
+	q := &query{graph: g, source: newEndpoint()}
+	for i := range q.targets {
+		q.targets[i] = newEndpoint()
+	}
+	return q
 }
 
 // moveTo puts an endpoint at a snapped point.
 func (q *query) moveTo(e *endpoint, snap Snap) {
 	e.snap = snap
 	e.link = q.graph.segments[snap.Segment].link
-	e.offset = float64(int32(snap.Segment)-q.graph.links[e.link].firstSegment) + snap.Fraction
+	l := &q.graph.links[e.link]
+	e.offset = float64(int32(snap.Segment)-l.firstSegment) + snap.Fraction
+	e.atEnd = none
+	for end := range int32(2) {
+		if e.offset == l.offsetOfEnd(end) {
+			e.atEnd = end
+		}
+	}
 	e.searched = false
 }
 
@@ -71,11 +88,11 @@ func (q *query) moveTo(e *endpoint, snap Snap) {
 func (q *query) search(target *endpoint) meeting {
 	source := &q.source
 	best := meeting{cost: math.Inf(1), target: target, depth: none}
-	if source.link == target.link {
-		best.cost = q.legCost(q.metric, q.directLeg(target))
+	if direct, ok := q.graph.directLeg(&source.position, &target.position); ok {
+		best.cost = q.legCost(q.metric, direct)
 	}
 	if !target.searched {
-		q.searchFromTarget(target)
+		q.searchToRoot(target, down)
 	}
 	for v := q.initLabels(source, up); v != none; v = q.graph.parent[v] {
 		depth := q.graph.depth[v]
@@ -83,7 +100,7 @@ func (q *query) search(target *endpoint) meeting {
 			continue
 		}
 		cost := source.cost[depth] + target.cost[depth]
-		if target.junction[depth] == v && cost < best.cost {
+		if target.vertex[depth] == v && cost < best.cost {
 			best.cost = cost
 			best.depth = depth
 		}
@@ -92,40 +109,65 @@ func (q *query) search(target *endpoint) meeting {
 	return best
 }
 
-// searchFromTarget labels every ancestor of a target with the cost of driving down to it.
-func (q *query) searchFromTarget(target *endpoint) {
-	for v := q.initLabels(target, down); v != none; v = q.graph.parent[v] {
+// searchToRoot labels every ancestor of an endpoint with the cost of driving up to it from
+// a source, or down from it to a target.
+func (q *query) searchToRoot(e *endpoint, dir int) {
+	for v := q.initLabels(e, dir); v != none; v = q.graph.parent[v] {
 		depth := q.graph.depth[v]
-		target.junction[depth] = v
-		if !math.IsInf(target.cost[depth], 1) {
-			q.relax(target, down, v, target.cost[depth])
+		e.vertex[depth] = v
+		if !math.IsInf(e.cost[depth], 1) {
+			q.relax(e, dir, v, e.cost[depth])
 		}
 	}
-	target.searched = true
+	e.searched = true
 }
 
-// initLabels clears an endpoint's labels, labels the two ends of its link, and returns the
-// lower of them. The direction is up for a source and down for a target.
+// initLabels clears an endpoint's labels, and labels the vertices by which a route can leave
+// its link (up, for a source) or enter it (down, for a target). It returns the vertex at
+// which the walk to the root starts.
 func (q *query) initLabels(e *endpoint, dir int) int32 {
+	g := q.graph
 	for depth := range e.cost {
 		e.cost[depth] = math.Inf(1)
-		e.junction[depth] = none
+		e.vertex[depth] = none
 	}
-	l := &q.graph.links[e.link]
-	for end := range int32(2) {
-		drive := leg{link: e.link, from: e.offset, to: l.offsetOfEnd(end)}
-		if dir == down {
-			drive.from, drive.to = drive.to, drive.from
-		}
-		cost := q.legCost(q.metric, drive)
-		depth := q.graph.depth[l.ends[end]]
-		if cost < e.cost[depth] { // both ends of a loop are the same junction
+	label := func(v, end int32, cost float64) {
+		depth := g.depth[v]
+		if cost < e.cost[depth] { // both ends of a loop may be the same vertex
 			e.cost[depth] = cost
 			e.via[depth] = viaLinkEnd(end)
 		}
 	}
-	lower, _ := l.endsByRank()
-	return lower
+
+	if e.atEnd != none {
+		// A route that starts on a junction has no past, and one that ends there may have any.
+		j := g.links[e.link].ends[e.atEnd]
+		label(g.firstVertex[j], e.atEnd, 0)
+		for v := g.firstVertex[j] + 1; dir == down && v < g.firstVertex[j+1]; v++ {
+			label(v, e.atEnd, 0)
+		}
+		return g.lowestVertex(e.link)
+	}
+	for end := range int32(2) {
+		cost := q.legCost(q.metric, g.legAtEnd(e.position, end, dir))
+		fromEnd := directed(e.link, int(end)) // forward is from end 0
+		switch {
+		case math.IsInf(cost, 1):
+		case dir == up:
+			label(g.startVertex[fromEnd.reversed()], end, cost)
+		default:
+			for _, entrance := range g.edgesOf(fromEnd) {
+				label(entrance.from, end, cost)
+			}
+		}
+	}
+	return g.lowestVertex(e.link)
+}
+
+// lowestVertex returns the lowest vertex at either end of a link. The others are its ancestors.
+func (g *Graph) lowestVertex(link int32) int32 {
+	lower, _ := g.links[link].endsByRank()
+	return g.firstVertex[lower]
 }
 
 // relax improves the labels of the upper neighbours of v, which has the label costAtV.
@@ -142,17 +184,4 @@ func (q *query) relax(e *endpoint, dir int, v int32, costAtV float64) {
 			vias[depth] = via(first + int32(i))
 		}
 	}
-}
-
-// directLeg returns the leg from the source to a target on the same link.
-func (q *query) directLeg(target *endpoint) leg {
-	source := &q.source
-	direct := leg{link: source.link, from: source.offset, to: target.offset}
-	if source.snap.Segment == target.snap.Segment {
-		apart := math.Abs(source.snap.Fraction-target.snap.Fraction) * q.graph.segments[source.snap.Segment].meters
-		if apart <= samePointMeters {
-			direct.to = direct.from
-		}
-	}
-	return direct
 }

@@ -2,7 +2,9 @@ package route_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -14,7 +16,7 @@ import (
 // tangle returns random ways among the points, with loops, parallel roads,
 // one-ways and closed ways.
 func tangle(rng *rand.Rand, points []geo.Point) []route.Way {
-	ways := make([]route.Way, 1+rng.IntN(len(points)))
+	ways := make([]route.Way, 1+rng.IntN(1+rng.IntN(len(points))))
 	for i := range ways {
 		w := &ways[i]
 		for range 2 + rng.IntN(4) {
@@ -25,6 +27,34 @@ func tangle(rng *rand.Rand, points []geo.Point) []route.Way {
 	}
 	ways[0].Forward = 10
 	return ways
+}
+
+// addRules gives the ways random restrictions, barriers, waits and local roads.
+func addRules(rng *rand.Rand, ways []route.Way) {
+	neighbors := map[int64][]int64{}
+	for _, w := range ways {
+		for i, node := range w.Nodes[1:] {
+			neighbors[node] = append(neighbors[node], w.Nodes[i])
+			neighbors[w.Nodes[i]] = append(neighbors[w.Nodes[i]], node)
+		}
+	}
+	for i := range ways {
+		w := &ways[i]
+		point := rng.IntN(len(w.Nodes))
+		w.Local = rng.IntN(5) == 0
+		w.Waits = []route.Wait{{Point: point, Forward: time.Duration(rng.IntN(9)) * time.Second, Backward: time.Second}}
+		if rng.IntN(10) == 0 {
+			w.Barriers = slices.Clone(w.Nodes[point : point+1])
+		}
+		for range rng.IntN(3) {
+			walk := []int64{w.Nodes[point]}
+			for range 2 + rng.IntN(2)*rng.IntN(4) {
+				choices := neighbors[walk[len(walk)-1]]
+				walk = append(walk, choices[rng.IntN(len(choices))])
+			}
+			w.Restrictions = append(w.Restrictions, route.Restriction{Nodes: walk, Only: rng.IntN(4) == 0})
+		}
+	}
 }
 
 // jams returns random speeds and closures for about a third of the roads.
@@ -41,7 +71,7 @@ func jams(rng *rand.Rand, g *route.Graph) []route.Speed {
 }
 
 func TestRandomMapsAgreeWithDijkstra(t *testing.T) {
-	for seed := range uint64(250) {
+	for seed := range uint64(200) {
 		rng := rand.New(rand.NewPCG(seed, 1))
 		points := make([]geo.Point, 2+rng.IntN(60))
 		for i := range points { // on a coarse lattice, so that some coincide
@@ -53,14 +83,20 @@ func TestRandomMapsAgreeWithDijkstra(t *testing.T) {
 			}
 			return metersFromOrigin(rng.Float64()*300, rng.Float64()*300)
 		}
-		g := graphOf(t, tangle(rng, points)...)
-		for range 2 {
-			twin, to := routetest.New(g), somewhere()
+		ways := tangle(rng, points)
+		if seed%5 != 0 {
+			addRules(rng, ways)
+		}
+		g := graphOf(t, ways...)
+		for round := range 4 {
+			twin, to := routetest.New(g, ways), somewhere()
 			from := []geo.Point{to}
-			for range 12 {
+			for range 6 {
 				from = append(from, somewhere())
 			}
 			etas, err := g.ETAs(t.Context(), nil, from, to)
+			require.NoError(t, err)
+			matrix, err := g.Matrix(t.Context(), from, []geo.Point{from[1], to})
 			require.NoError(t, err)
 			for i, p := range from {
 				require.NoError(t, twin.Check(p, to), "seed %d", seed)
@@ -68,11 +104,19 @@ func TestRandomMapsAgreeWithDijkstra(t *testing.T) {
 				if err != nil {
 					r.Duration = route.Unreachable
 				} else if usable, _ := g.Snap(p); r.From != usable {
-					require.InDelta(t, twin.Snap(p).Meters, r.From.Meters, 0.02, "seed %d", seed)
+					require.LessOrEqual(t, r.From.Meters, usable.Meters+0.02, "seed %d", seed)
 				}
 				require.Equal(t, r.Duration, etas[i], "seed %d", seed)
+				meters, d := matrix.At(i, 1)
+				require.Equal(t, r.Duration, d, "seed %d", seed)
+				require.InDelta(t, r.Meters, meters, 1e-6, "seed %d", seed)
 			}
-			require.NoError(t, g.SetSpeeds(t.Context(), jams(rng, g)))
+			speeds := jams(rng, g)
+			if round > 0 || seed%2 == 0 { // few enough for a partial update
+				rng.Shuffle(len(speeds), func(i, j int) { speeds[i], speeds[j] = speeds[j], speeds[i] })
+				speeds = speeds[:min(len(speeds), 5)]
+			}
+			require.NoError(t, g.SetSpeeds(t.Context(), speeds))
 		}
 	}
 }

@@ -13,16 +13,30 @@ import (
 // another on a one-way street, and send a car round the block.
 const samePointMeters = 0.01
 
+// streetMeters is how much farther a point goes to avoid a road with no stopping.
+const streetMeters = 50
+
 // Snap returns the nearest point of a usable road within [Options.SnapMeters].
-// It passes over closed segments. It also passes over fragments of road that a
-// car cannot both reach and leave, such as a cut-off car park, unless nothing else
-// is in range. The error wraps [ErrInvalid] or [ErrNoRoad].
+// It passes over closed segments, and prefers a street to a road marked
+// [Way.NoStopping]. It also passes over fragments of road that a car cannot both
+// reach and leave, such as a cut-off car park, unless nothing else is in range.
+// The error wraps [ErrInvalid] or [ErrNoRoad].
 func (g *Graph) Snap(p geo.Point) (Snap, error) {
-	snaps, n, err := g.snapCandidates(g.current.Load(), p)
-	if err != nil {
+	if err := validatePoint(p); err != nil {
 		return Snap{}, err
 	}
-	return snaps[n-1], nil
+	w := g.acquireWeights()
+	defer w.release()
+	for _, want := range [...]uses{canLeave | canReach, 0} {
+		if snap, ok := g.snapFor(w, p, want); ok {
+			return snap, nil
+		}
+	}
+	return Snap{}, g.errNoRoad(p)
+}
+
+func (g *Graph) errNoRoad(p geo.Point) error {
+	return fmt.Errorf("%w: none within %v m of (%v, %v)", ErrNoRoad, g.snapMeters, p.Lat, p.Lng)
 }
 
 // Nearby appends to dst the nearest point of every segment within meters of p,
@@ -53,30 +67,27 @@ func validatePoint(p geo.Point) error {
 	return nil
 }
 
-// snapCandidates returns the n places where a route may start or end for p: the nearest
-// open road and then, if that is outside the core, the nearest one inside it.
-func (g *Graph) snapCandidates(w *weights, p geo.Point) (snaps [2]Snap, n int, err error) {
-	if err := validatePoint(p); err != nil {
-		return snaps, 0, err
-	}
-	search := boxSearch{center: vectorOf(p), maxSquared: squaredChord(g.snapMeters)}
+// snapFor returns the best point for p on the roads that have the wanted uses.
+func (g *Graph) snapFor(w *weights, p geo.Point, want uses) (Snap, bool) {
+	search := boxSearch{center: vectorOf(p), maxSquared: squaredChord(g.snapMeters), want: want}
 	id, nearest := g.nearestOpen(w, search)
 	if id == none {
-		return snaps, 0, fmt.Errorf("%w: none within %v m of (%v, %v)", ErrNoRoad, g.snapMeters, p.Lat, p.Lng)
+		return Snap{}, false
 	}
-	snaps[0] = g.snapAt(p, id, nearest)
-	if g.links[g.segments[id].link].inCore {
-		return snaps, 1, nil
+	snap := g.snapAt(p, id, nearest)
+	if g.usesOf(snap)&canStop != 0 {
+		return snap, true
 	}
-
-	search.coreOnly = true
+	search.want |= canStop
+	search.maxSquared = squaredChord(min(snap.Meters+streetMeters, g.snapMeters))
 	id, nearest = g.nearestOpen(w, search)
 	if id == none {
-		return snaps, 1, nil
+		return snap, true
 	}
-	snaps[1] = g.snapAt(p, id, nearest)
-	return snaps, 2, nil
+	return g.snapAt(p, id, nearest), true
 }
+
+func (g *Graph) usesOf(s Snap) uses { return g.links[g.segments[s.Segment].link].uses }
 
 // nearestOpen returns the nearest segment that is open in some direction, or none, and
 // its nearest point.

@@ -193,7 +193,7 @@ func (t *Traffic) Apply(ctx context.Context, now time.Time) error {
 	for _, r := range t.currentRatios(now) {
 		first, end := t.stretches[r.road.stretch], t.stretches[r.road.stretch+1]
 		for id := first; id < end; id++ {
-			s, _ := t.graph.Segment(id)
+			s := t.graph.defaultSegment(id)
 			speed := max(MinSpeed, min(r.ratio*r.road.defaultSpeed(s), MaxSpeed))
 			speeds = append(speeds, Speed{Segment: id, Backward: r.road.backward, MetersPerSecond: speed})
 		}

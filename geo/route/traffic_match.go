@@ -80,7 +80,7 @@ func (t *Traffic) match(p geo.Point, heading float64) (best roadMatch, ok bool) 
 	}
 	alongside := make([]roadMatch, 0, len(buffer))
 	for _, snap := range snaps {
-		s, _ := t.graph.Segment(snap.Segment)
+		s := t.graph.defaultSegment(snap.Segment)
 		degreesOff := math.Abs(math.Remainder(heading-compassHeading(s.From, s.To), 360))
 		road := directedStretch{backward: degreesOff > 90}
 		if min(degreesOff, 180-degreesOff) > maxHeadingDegrees || road.defaultSpeed(s) == 0 || s.Meters == 0 {

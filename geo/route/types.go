@@ -34,8 +34,14 @@ const (
 	MinSpeed = 0.001
 	// MaxSnapMeters bounds [Options.SnapMeters] and the radius of [Graph.Nearby].
 	MaxSnapMeters = 100_000.0
-	// MaxOrigins is the most starting points in one call of [Graph.ETAs].
+	// MaxOrigins is the most starting points in one call of [Graph.ETAs], and the
+	// most points in either list of [Graph.Matrix].
 	MaxOrigins = 1_000_000
+	// MaxMatrixCells is the most pairs in a [Matrix]. Each takes 16 bytes.
+	MaxMatrixCells = 25_000_000
+	// MaxRestrictionsAtNode is the most restrictions that may pass one node. A
+	// barrier counts as one for each road that leads to it.
+	MaxRestrictionsAtNode = 256
 )
 
 // DefaultSnapMeters is how far from a road a point may be unless [Options] say otherwise.
@@ -55,6 +61,46 @@ type Way struct {
 	Forward, Backward float64
 	// Class, such as "residential", and Name are passed on to each [Segment].
 	Class, Name string
+
+	// Local marks a private road, or one for destination traffic. A route uses
+	// local roads only to get from its start to the first junction with a public
+	// road, and from the last such junction to its end. Public roads that only local
+	// roads lead to count as local too, if they are under 2 km or under a tenth of
+	// the network on the other side.
+	Local bool
+	// NoStopping marks a road where nobody gets in or out, such as a motorway, a
+	// tunnel or a ferry. A point snaps to it only if every other road is over
+	// 50 m farther away.
+	NoStopping bool
+	// Barriers are the ids of nodes that no route may pass, on this way or another.
+	Barriers []int64
+	// Restrictions are rules about turns. They name nodes, so any way may carry
+	// them; usually it is the one on which they start.
+	Restrictions []Restriction
+	// Waits are the usual delays at the way's points.
+	Waits []Wait
+}
+
+// A Restriction is a banned or a compulsory turn.
+type Restriction struct {
+	// Nodes are three or more node ids in the order of driving, with none left
+	// out: the one before the junction, the junction, and the one after. A turn
+	// across several junctions lists all the nodes on the way.
+	Nodes []int64
+	// Only means that a driver who goes from the first node to the second must
+	// follow the rest, unless the trip ends first. Otherwise no route may pass
+	// all the nodes in a row.
+	Only bool
+}
+
+// A Wait is time lost at one point of a way, such as a signal or a junction. It
+// is spread over the segment that leads there, and live speeds do not change it.
+type Wait struct {
+	// Point is an index into [Way.Points].
+	Point int
+	// Forward and Backward are the waits of drivers who come to the point with and
+	// against the order of the points. Neither may be negative.
+	Forward, Backward time.Duration
 }
 
 // Options are the settings of [New]. Nil and zero fields mean the defaults.
@@ -71,7 +117,7 @@ type Options struct {
 type Route struct {
 	// Meters is the length of Path.
 	Meters float64
-	// Duration is the time to drive Path at the current speeds.
+	// Duration is the time to drive Path at the current speeds, waits included.
 	Duration time.Duration
 	// Path runs from From.Point to To.Point and never has a point twice in a
 	// row, so it has one point if the two are the same. The caller owns it.
@@ -105,6 +151,10 @@ type Segment struct {
 	Forward, Backward float64
 	// DefaultForward and DefaultBackward are the speeds that the way gave.
 	DefaultForward, DefaultBackward float64
+	// ForwardWait and BackwardWait are the waits on coming to To and to From.
+	ForwardWait, BackwardWait time.Duration
+	// Local and NoStopping are as in [Way].
+	Local, NoStopping bool
 }
 
 // A Speed overrides the default speed of one direction of a segment.
@@ -119,11 +169,12 @@ type Speed struct {
 type Stats struct {
 	// Ways and Segments count those that are open in some direction.
 	Ways, Segments int
-	// Junctions counts the nodes where ways end or meet.
+	// Junctions counts the nodes where ways end or meet, or a rule applies.
 	Junctions int
-	// Arcs counts the pairs of junctions that a road or a shortcut joins.
+	// Arcs counts the pairs of vertices that a road or a shortcut joins. A junction
+	// is one vertex, or a few if it has rules about turns.
 	Arcs int
-	// Height is the most junctions that one side of a query visits.
+	// Height is the most vertices that one side of a query visits.
 	Height int
 	// Updates counts the calls of [Graph.SetSpeeds] that succeeded.
 	Updates int64

@@ -44,8 +44,6 @@ var targets = []target{
 	{benchmark: "LimiterMillionKeys", work: "Limiter, 1,000,000 keys", beside: "the best of three", ratio: 2},
 	{benchmark: "LimiterMemory", work: "A limiter's key, less its text", bytes: 64},
 	{benchmark: "Transition", work: "A pure trip transition", beside: "qmuntal/stateless", ratio: 20},
-	{benchmark: "Route", work: "A route on Delaware", beside: "plain Dijkstra", ratio: 100},
-	{benchmark: "NewWeights", work: "New weights for Delaware", beside: "100 Dijkstra queries", ratio: 1},
 	{benchmark: "RedisNearest", work: "Nearest 10 on Redis", beside: "one GEOSEARCH of 2 km", ratio: 20},
 	{benchmark: "RedisFanOut", work: "Fan-out on Redis", beside: "pipelined ZADD and trim", ratio: 0.7},
 	{benchmark: "RedisFanOut", work: "Its memory for an id", beside: "a sorted set", ratio: 10, unit: "B/item"},

@@ -1,5 +1,6 @@
 // Package routetest is the slow, obvious twin of package route: plain Dijkstra
-// over every segment, and snapping by a linear scan.
+// over every segment, which checks each turn as it makes it, and snapping by a
+// linear scan.
 package routetest
 
 import (
@@ -19,33 +20,14 @@ const sameSpotMeters = 0.01
 type Twin struct {
 	g        *route.Graph
 	segments []route.Segment
-	ends     [][2]int // each segment's two vertices
-	edges    [][]edge // by vertex
+	rules
 }
 
-type edge struct {
-	to            int
-	meters, speed float64
-}
-
-// New copies g. Make another twin after changing its speeds.
-func New(g *route.Graph) *Twin {
-	t := &Twin{g: g, segments: slices.AppendSeq(make([]route.Segment, 0, g.Stats().Segments), g.Segments())}
-	vertices := map[int64]int{}
-	vertex := func(node int64) int {
-		if _, ok := vertices[node]; !ok {
-			vertices[node] = len(t.edges)
-			t.edges = append(t.edges, nil)
-		}
-		return vertices[node]
-	}
-	for _, s := range t.segments {
-		a, b := vertex(s.FromNode), vertex(s.ToNode)
-		t.ends = append(t.ends, [2]int{a, b})
-		t.edges[a] = append(t.edges[a], edge{b, s.Meters, s.Forward})
-		t.edges[b] = append(t.edges[b], edge{a, s.Meters, s.Backward})
-	}
-	return t
+// New copies g, which was made of these ways. They may be nil if they have no
+// barriers or restrictions. Make another twin after changing the graph's speeds.
+func New(g *route.Graph, ways []route.Way) *Twin {
+	segments := slices.AppendSeq(make([]route.Segment, 0, g.Stats().Segments), g.Segments())
+	return &Twin{g: g, segments: segments, rules: newRules(segments, ways)}
 }
 
 // Snap returns the nearest point of any open segment, however far or cut off.
@@ -69,70 +51,92 @@ func (t *Twin) Snap(p geo.Point) route.Snap {
 	return best
 }
 
-func cost(meters, speed float64, timed bool) float64 {
-	if speed == 0 {
+// along returns the cost of driving a share of a segment.
+func (t *Twin) along(s step, share float64, timed bool) float64 {
+	segment := &t.segments[s.segment]
+	speed, wait := segment.Forward, segment.ForwardWait
+	if s.backward {
+		speed, wait = segment.Backward, segment.BackwardWait
+	}
+	switch {
+	case speed == 0:
 		return math.Inf(1)
+	case timed:
+		return share * (segment.Meters/speed + wait.Seconds())
 	}
-	if timed {
-		return meters / speed
-	}
-	return meters
+	return share * segment.Meters
 }
 
-// along returns the cost of driving between two fractions of a segment.
-func (t *Twin) along(segment int, from, to float64, timed bool) float64 {
-	s := &t.segments[segment]
-	switch {
-	case from < to:
-		return cost((to-from)*s.Meters, s.Forward, timed)
-	case from > to:
-		return cost((from-to)*s.Meters, s.Backward, timed)
+// nodeAt returns the node that a snapped point is exactly on, if any.
+func (t *Twin) nodeAt(s route.Snap) (*node, bool) {
+	if s.Fraction == 0 {
+		return t.ends[s.Segment][0], true
 	}
-	return 0
+	return t.ends[s.Segment][1], s.Fraction == 1
+}
+
+// shareBefore returns how much of a step's segment comes before a point on it.
+func shareBefore(s step, p route.Snap) float64 {
+	if s.backward {
+		return 1 - p.Fraction
+	}
+	return p.Fraction
 }
 
 func (t *Twin) dijkstra(from, to route.Snap, timed bool) float64 {
-	best := math.Inf(1)
-	if from.Segment == to.Segment {
-		if math.Abs(from.Fraction-to.Fraction)*t.segments[to.Segment].Meters <= sameSpotMeters {
-			return 0
-		}
-		best = t.along(to.Segment, from.Fraction, to.Fraction, timed)
+	apart := math.Abs(from.Fraction - to.Fraction)
+	if from.Segment == to.Segment && apart*t.segments[to.Segment].Meters <= sameSpotMeters {
+		return 0
 	}
-	costs := slices.Repeat([]float64{math.Inf(1)}, len(t.edges))
 	var open queue
-	reach := func(v int, c float64) {
-		if c < costs[v] {
-			costs[v] = c
-			open = append(open, label{v, c})
+	reach := func(d driver, cost float64) {
+		if !math.IsInf(cost, 1) {
+			open = append(open, label{&d, cost})
 			heap.Fix(&open, len(open)-1) // heap.Push would allocate
 		}
 	}
-	for end, v := range t.ends[from.Segment] {
-		reach(v, t.along(from.Segment, from.Fraction, float64(end), timed))
+	best := math.Inf(1)
+	finish, finishesOnNode := t.nodeAt(to)
+	if start, startsOnNode := t.nodeAt(from); startsOnNode {
+		reach(driver{last: step{to: start}}, 0)
+	} else {
+		for _, s := range t.stepsAlong(&t.segments[from.Segment]) {
+			reach(driver{last: s, trail: t.trailAfter(nil, s)}, t.along(s, 1-shareBefore(s, from), timed))
+			if from.Segment == to.Segment && shareBefore(s, from) < shareBefore(s, to) {
+				best = t.along(s, apart, timed)
+			}
+		}
 	}
-	last := t.ends[to.Segment]
+
+	settled := make([][]*driver, len(t.segments)) // by the segment of their last step
 	for len(open) > 0 && open[0].cost < best {
 		at := open[0]
 		heap.Pop(&open)
-		if at.cost > costs[at.vertex] {
+		if slices.ContainsFunc(settled[at.last.segment], func(d *driver) bool { return d.same(*at.driver) }) {
 			continue
 		}
-		for end, v := range last {
-			if v == at.vertex {
-				best = min(best, at.cost+t.along(to.Segment, float64(end), to.Fraction, timed))
-			}
+		settled[at.last.segment] = append(settled[at.last.segment], at.driver)
+		if finishesOnNode && at.last.to == finish {
+			return at.cost
 		}
-		for _, e := range t.edges[at.vertex] {
-			reach(e.to, at.cost+cost(e.meters, e.speed, timed))
+		for _, s := range at.last.to.steps {
+			if !t.mayEnter(*at.driver, s) {
+				continue
+			}
+			if !finishesOnNode && s.segment == to.Segment {
+				best = min(best, at.cost+t.along(s, shareBefore(s, to), timed))
+			}
+			if next, ok := t.after(*at.driver, s); ok {
+				reach(next, at.cost+t.along(s, 1, timed))
+			}
 		}
 	}
 	return best
 }
 
 type label struct {
-	vertex int
-	cost   float64
+	*driver
+	cost float64
 }
 
 // A queue is a heap whose Pop returns nothing, so that it does not allocate.

@@ -55,11 +55,13 @@ func (m *motion) drive(p *places, seconds float64, rain bool) {
 // usualSpeed is the default speed of the road at a point. The live speed will
 // not do: it is made from these cars' pings, so a jam would feed on itself.
 func usualSpeed(g *route.Graph, at geo.Point, heading float64) float64 {
-	snap, err := g.Snap(at)
-	if err != nil {
+	// Graph.Snap would prefer a street beside the motorway that the car is on.
+	const onRoadMeters = 5
+	roads, err := g.Nearby(nil, at, onRoadMeters)
+	if err != nil || len(roads) == 0 {
 		return offRoadSpeed
 	}
-	s, _ := g.Segment(snap.Segment)
+	s, _ := g.Segment(roads[0].Segment)
 	with, against := s.DefaultForward, s.DefaultBackward
 	if math.Abs(math.Remainder(heading-bearing(s.From, s.To), 360)) > 90 {
 		with, against = against, with
