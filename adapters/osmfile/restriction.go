@@ -79,40 +79,42 @@ type resolver struct {
 func (res *resolver) resolve(rel turnRelation) error {
 	for _, via := range res.viaPaths(rel) {
 		for _, fromID := range rel.from {
-			from := res.road(fromID)
-			for _, before := range neighbors(from, via[0], false) {
-				for _, kind := range rel.kinds {
-					only := strings.HasPrefix(kind, "only_")
-					exits := res.exits(rel, kind, fromID, before, via)
-					if only && len(exits) > 1 {
-						continue // the relation does not say which
-					}
-					for _, after := range exits {
-						nodes := slices.Concat([]int64{before}, via, []int64{after})
-						from.Restrictions = append(from.Restrictions, route.Restriction{Nodes: nodes, Only: only})
-						res.budget -= len(nodes)
-					}
-					if err := res.checkBudget(); err != nil {
-						return err
-					}
-				}
+			for _, kind := range rel.kinds {
+				res.addFrom(rel, kind, fromID, via)
 			}
 		}
 	}
-	return res.checkBudget()
-}
-
-func (res *resolver) checkBudget() error {
 	if res.budget < 0 {
 		return fmt.Errorf("%w: its turn restrictions span too many points; cut out a smaller area", ErrInvalid)
 	}
 	return nil
 }
 
-// road returns the road with an id, or an empty one if the vehicle has no such road.
+// addFrom adds the restrictions of one kind that start on one road, while the budget lasts.
+func (res *resolver) addFrom(rel turnRelation, kind string, fromID int64, via []int64) {
+	from := res.road(fromID)
+	only := strings.HasPrefix(kind, "only_")
+	for _, before := range neighbors(from, via[0], false) {
+		exits := res.exits(rel, kind, fromID, before, via)
+		if only && len(exits) > 1 {
+			continue // the relation does not say which
+		}
+		for _, after := range exits {
+			res.budget -= len(via)
+			if res.budget < 0 {
+				return
+			}
+			nodes := slices.Concat([]int64{before}, via, []int64{after})
+			from.Restrictions = append(from.Restrictions, route.Restriction{Nodes: nodes, Only: only})
+		}
+	}
+}
+
+// road returns the road with an id, or an empty one if the vehicle has no such road or
+// the budget is spent.
 func (res *resolver) road(id int64) *road {
 	i, ok := res.byID[id]
-	if !ok {
+	if !ok || res.budget < 0 {
 		return &road{}
 	}
 	res.budget -= len(res.roads[i].Nodes)
@@ -146,10 +148,10 @@ func neighbors(r *road, node int64, leaving bool) []int64 {
 		if id != node {
 			continue
 		}
-		if usePrevious && i > 0 && r.Nodes[i-1] != node {
+		if usePrevious && i > 0 {
 			found = append(found, r.Nodes[i-1])
 		}
-		if useNext && i+1 < len(r.Nodes) && r.Nodes[i+1] != node {
+		if useNext && i+1 < len(r.Nodes) {
 			found = append(found, r.Nodes[i+1])
 		}
 	}

@@ -102,6 +102,22 @@ func (c *collector) addWay(raw *rawWay) error {
 	if len(w.Points) != len(w.Nodes) {
 		return fmt.Errorf("way %d has %d nodes but %d positions", raw.id, len(w.Nodes), len(w.Points))
 	}
+	w.dropRepeatedNodes()
 	c.roads = append(c.roads, w)
 	return nil
+}
+
+// dropRepeatedNodes keeps one of a node that a way lists twice in a row. A route could
+// otherwise drive from that node to itself, and so slip past a turn restriction there.
+func (r *road) dropRepeatedNodes() {
+	kept := 0
+	for i, id := range r.Nodes {
+		if kept == 0 || id != r.Nodes[kept-1] {
+			r.Nodes[kept] = id
+			r.Points[kept] = r.Points[i]
+			kept++
+		}
+	}
+	r.Nodes = r.Nodes[:kept]
+	r.Points = r.Points[:kept]
 }

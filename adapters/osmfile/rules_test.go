@@ -120,6 +120,12 @@ func TestWhatClosesTheDirectRoad(t *testing.T) {
 	}
 }
 
+func TestARepeatedNodeIsNoWayRoundARestriction(t *testing.T) {
+	file := ladder{relation: "restriction=no_straight_on", members: "from=w12,via=n2,to=w23"}.xml()
+	file = strings.Replace(file, `<way id="26">`, `<way id="26"><nd ref="2"/>`, 1)
+	assert.Greater(t, cross(t, nil, file).Meters, 450.0)
+}
+
 func TestRulesInEveryFormat(t *testing.T) {
 	want := route.Way{Barriers: []int64{3}, Restrictions: []route.Restriction{{Nodes: []int64{1, 2, 3}}}}
 	const json = `{"elements":[
