@@ -135,7 +135,7 @@ func (p *Pager[T, K]) page(ctx context.Context, r Request, fetch Fetch[T, K]) (_
 		return Page[T]{}, "", fmt.Errorf("%w: the fetch function is nil", ErrInvalid)
 	}
 	s, err := p.seek(r)
-	if err := cmp.Or(err, ctx.Err()); err != nil {
+	if err != nil {
 		return Page[T]{}, "", err
 	}
 	items, err := p.read(ctx, s, fetch)

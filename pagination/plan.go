@@ -24,6 +24,8 @@ type plan[K any] struct {
 	ranges   []indexRange
 	// consulted is whether an Order has seen the plan during this call of the Fetch.
 	consulted bool
+	// firstKey is the first call's copy of the key. Here it costs no allocation of its own.
+	firstKey K
 }
 
 // currentRange returns the range that o should select. There is none if the seek did
@@ -59,15 +61,19 @@ func (s start) same(other start) bool {
 func (p *Pager[T, K]) read(ctx context.Context, s Seek[K], fetch Fetch[T, K]) ([]T, error) {
 	plan := &plan[K]{}
 	var rows []T
-	for {
+	for call := 0; ; call++ {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		step := s
 		step.plan = plan
 		step.Limit = s.Limit - len(rows)
-		if s.Key != nil {
-			step.Key = new(*s.Key) // fetch may change it
+		// Each call gets a copy of the key, which it may change.
+		if s.Key != nil && call == 0 {
+			plan.firstKey = *s.Key
+			step.Key = &plan.firstKey
+		} else if s.Key != nil {
+			step.Key = new(*s.Key)
 		}
 		batch, err := fetch(ctx, step)
 		if err != nil {

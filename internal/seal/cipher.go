@@ -73,10 +73,11 @@ func (s *sealer) seal(raw []byte, scope string) {
 	cipher.NewCTR(s.block, raw[1:headerBytes]).XORKeyStream(value, value)
 }
 
-// open returns raw's value and whether it is authentic. It leaves raw as it is.
+// open returns raw's value and whether it is authentic. It leaves raw as it is, and
+// puts the value in raw's spare capacity.
 func (s *sealer) open(raw []byte, scope string) ([]byte, bool) {
-	value := make([]byte, len(raw)-headerBytes)
-	cipher.NewCTR(s.block, raw[1:headerBytes]).XORKeyStream(value, raw[headerBytes:])
+	value := append(raw[len(raw):], raw[headerBytes:]...)
+	cipher.NewCTR(s.block, raw[1:headerBytes]).XORKeyStream(value, value)
 	tag := s.tag(scope, value)
 	return value, hmac.Equal(tag[:], raw[1:headerBytes])
 }

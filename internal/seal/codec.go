@@ -87,8 +87,10 @@ func (c *Codec[T]) decrypt(scope, token string) ([]byte, error) {
 	if len(token) > MaxTokenBytes {
 		return nil, fmt.Errorf("longer than %d bytes", MaxTokenBytes)
 	}
-	// The base64 decoder skips line breaks; comparing lengths refuses them.
-	raw, err := tokenEncoding.DecodeString(token)
+	// The base64 decoder skips line breaks; comparing lengths refuses them. The second
+	// half of the buffer is room for the decrypted value.
+	buffer := make([]byte, 0, 2*tokenEncoding.DecodedLen(len(token)))
+	raw, err := tokenEncoding.AppendDecode(buffer, []byte(token))
 	if err != nil || len(raw) < headerBytes || tokenEncoding.EncodedLen(len(raw)) != len(token) {
 		return nil, errors.New("malformed")
 	}
