@@ -264,7 +264,7 @@ func TestADeletedTopicIsCreatedAgain(t *testing.T) {
 			}
 		}
 		publish()
-		s.deleteTopics(t, "t")
+		s.deleteAndWait(t, "t")
 		sent = 0
 		publish() // with no consumer to notice
 
@@ -274,6 +274,18 @@ func TestADeletedTopicIsCreatedAgain(t *testing.T) {
 		eventually(t, "the report", func() bool { return consumer.Stats().Gaps > 0 })
 		publish()
 		book.await(sent)
+	})
+}
+
+// deleteAndWait returns once the broker knows of the deletion. The controller answers
+// earlier, and what the broker takes until then is deleted with the topic.
+func (s site) deleteAndWait(t *testing.T, name string) {
+	s.deleteTopics(t, name)
+	request := kmsg.NewPtrMetadataRequest()
+	request.Topics = []kmsg.MetadataRequestTopic{{Topic: new(s.prefix + name)}}
+	eventually(t, "the deletion", func() bool {
+		response, err := request.RequestWith(t.Context(), s.admin)
+		return err == nil && response.Topics[0].ErrorCode == kerr.UnknownTopicOrPartition.Code
 	})
 }
 
