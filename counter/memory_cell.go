@@ -18,9 +18,9 @@ const evicted = -1
 
 // A cell is one key's two sums in the open epoch. Each spreads as a Striped does.
 type cell struct {
+	added, subtracted Striped
 	key               string
 	hash              uint64
-	added, subtracted Striped
 	_                 [8]byte // fills a cache line, so that adds to a neighbour do not evict it
 }
 
