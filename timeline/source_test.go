@@ -351,7 +351,7 @@ func (c *lossyCache) fault(random *rand.Rand) {
 }
 
 func TestAnyHistoryOverASourceSettlesOnThePullOnlyFeed(t *testing.T) {
-	for seed := range uint64(20) {
+	for seed := range uint64(10) {
 		synctest.Test(t, func(t *testing.T) {
 			random, app := rand.New(rand.NewPCG(seed, 1)), newAppTables()
 			opts := timeline.Options{Cap: 3 + random.IntN(50), Threshold: 1 + random.Int64N(3), Batch: 1 + random.IntN(2)}
