@@ -21,7 +21,7 @@
 // no Per:
 //
 //	quota := ratelimit.Rule{
-//		Name: "month", Limit: ratelimit.Limit{Count: 10_000}, Algorithm: ratelimit.CalendarMonth, Zone: dhaka,
+//		Name: "month", Limit: ratelimit.Limit{Count: 10}, Algorithm: ratelimit.CalendarMonth, Zone: dhaka,
 //	}
 //	limiter, err := ratelimit.New(rate, &ratelimit.Options{Also: []ratelimit.Rule{quota}})
 //
