@@ -44,7 +44,7 @@ func newLimiter(g *Group) *Limiter {
 
 // Allow is AllowN with a cost of 1.
 func (l *Limiter) Allow(ctx context.Context, key string) (Decision, error) {
-	return l.AllowN(ctx, key, 1)
+	return l.allowFast(ctx, key, 1)
 }
 
 // AllowN spends cost units of key's budget if it has that many, and otherwise
@@ -55,12 +55,7 @@ func (l *Limiter) Allow(ctx context.Context, key string) (Decision, error) {
 // that is too long or a cost that could never fit, [ErrFull], [ErrUnavailable]
 // and the context's. With an error, the Decision is not Allowed.
 func (l *Limiter) AllowN(ctx context.Context, key string, cost int) (Decision, error) {
-	if l.single != nil && cost > 0 && int64(cost) <= l.algorithm.burst && len(key) <= MaxKeyBytes && ctx.Err() == nil {
-		if d, ok := l.single.charge(l.algorithm, key, int64(time.Since(l.epoch)), int64(cost)); ok {
-			return d, nil
-		}
-	}
-	return l.allowGroup(ctx, key, cost)
+	return l.allowFast(ctx, key, cost)
 }
 
 // allowGroup handles all that is not a plain charge to one rule in memory.

@@ -124,10 +124,11 @@ func (l *memoryLedger) takeIfRoom(keys []string, places []place, cost int64, out
 	l.lock(keys, places)
 	defer unlock(places)
 
-	fits := true
+	fits, allKnown := true, true
 	for i, t := range l.tables {
 		p := &places[i]
 		if p.slot < 0 {
+			allKnown = false
 			out[i] = Decision{Allowed: true, Remaining: int(l.algorithms[i].burst)}
 			continue
 		}
@@ -138,6 +139,23 @@ func (l *memoryLedger) takeIfRoom(keys []string, places []place, cost int64, out
 		return -1
 	}
 
+	if !allKnown {
+		if full := l.addKeys(keys, places, charge); full >= 0 {
+			return full
+		}
+	}
+	if !charge {
+		return -1
+	}
+	for i, t := range l.tables {
+		out[i] = t.take(l.algorithms[i], places[i].shard, places[i].slot, cost, true)
+	}
+	return -1
+}
+
+// addKeys inserts the missing keys, or if insert is not set only looks for room for them.
+// It returns what takeIfRoom does.
+func (l *memoryLedger) addKeys(keys []string, places []place, insert bool) (full int) {
 	// Look for room in every table before inserting into any, so that a flood at one
 	// rule does not fill the others.
 	for i, t := range l.tables {
@@ -145,22 +163,15 @@ func (l *memoryLedger) takeIfRoom(keys []string, places []place, cost int64, out
 			return i
 		}
 	}
-	if !charge {
-		return -1
-	}
 	for i, t := range l.tables {
 		p := &places[i]
-		if p.slot >= 0 {
+		if p.slot >= 0 || !insert {
 			continue
 		}
 		p.slot = t.insert(p.shard, p.hash, keys[i])
 		if p.slot < 0 {
 			return i
 		}
-	}
-
-	for i, t := range l.tables {
-		out[i] = t.take(l.algorithms[i], places[i].shard, places[i].slot, cost, true)
 	}
 	return -1
 }

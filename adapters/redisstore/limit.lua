@@ -3,7 +3,8 @@
 -- Each algorithm is a function of a rule's constants that returns the function that
 -- decides. That one takes a key's state, a price and whether to charge the price if it
 -- fits, and returns the four numbers of the reply. A charge changes the state, and sets
--- state.resetAt to the time when the whole budget will be back.
+-- state.resetAt to the time when the whole budget will be back, or to UNCHANGED.
+local UNCHANGED = -1
 
 -- The bucket is full at state.time + state.amount/denominator, and the debt is how far
 -- off that is. The reply is the debt. limit_bucket.go has an example.
@@ -48,7 +49,7 @@ local function fixedWindow(count, per)
     end
     state.time = state.now - age
     state.amount = used + cost
-    state.resetAt = state.time + per
+    state.resetAt = age > 0 and UNCHANGED or state.time + per
     return 1, state.amount, age, 0
   end
 end
@@ -139,13 +140,14 @@ for r = 1, ruleCount do
   rules[r] = { judge = judge, pace = pace, algorithm = algorithm, burst = burst }
 end
 
--- A take under several rules makes two passes: it asks every rule, and only then charges.
+-- A take is charged to all rules or none. The first pass asks each rule, and charges the
+-- last one if all have had room. The second pass then charges the others.
 local passes = (operation == TAKE and ruleCount > 1) and 2 or 1
 local states, reply, changes = {}, {}, nil
 for call = 0, #keys - 1, ruleCount do
   local fits = true
   for pass = 1, passes do
-    for r = 1, ruleCount do
+    for r = 1, ruleCount + 1 - pass do
       local i, rule = call + r, rules[r]
       local state = states[keys[i]]
       if not state then
@@ -165,7 +167,7 @@ for call = 0, #keys - 1, ruleCount do
       end
 
       local price, fraction, costAt = unpackAt('<dd', packed, pricesAt + (i - 1) * PRICE_BYTES)
-      local charge = operation == TAKE and pass == passes and price + fraction > 0
+      local charge = operation == TAKE and fits and (pass == 2 or r == ruleCount) and price + fraction > 0
       local allowed, a, b, c
       if operation == REFUND or state.otherPace then
         changes = changes or limitChanges(algorithms)
@@ -190,6 +192,7 @@ for call = 0, #keys - 1, ruleCount do
 end
 
 -- Redis refuses only a script's first write for want of memory, so this is all or nothing.
+local lastResetAt, expiry -- keys often expire together, and printing a number is slow
 for i = 1, #keys do
   local state = states[keys[i]]
   local resetAt = state.resetAt
@@ -200,8 +203,15 @@ for i = 1, #keys do
     local pace = state.otherPace or rules[(i - 1) % ruleCount + 1].pace
     local value = pack('<dddc24', state.now, state.time, state.amount, pace)
     if state.log then value = value .. state.log end
-    local expiresMillis = (resetAt - resetAt % 1000) / 1000 + 1
-    redis.call('SET', keys[i], value, 'PXAT', MILLIS_FORMAT:format(expiresMillis))
+    if resetAt == UNCHANGED then
+      redis.call('SET', keys[i], value, 'KEEPTTL')
+    else
+      if resetAt ~= lastResetAt then
+        lastResetAt = resetAt
+        expiry = MILLIS_FORMAT:format((resetAt - resetAt % 1000) / 1000 + 1)
+      end
+      redis.call('SET', keys[i], value, 'PXAT', expiry)
+    end
   end
 end
 return table.concat(reply)
