@@ -2,6 +2,7 @@ package osmfile
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/gathuni/gathuni/geo/route"
@@ -41,6 +42,12 @@ type Profile struct {
 // A Tag is an OpenStreetMap key and value, such as surface=gravel.
 type Tag struct{ Key, Value string }
 
+// openBarriers are those that let both a car and a bicycle by.
+var openBarriers = []string{
+	"no", "entrance", "gate", "lift_gate", "swing_gate", "sliding_gate", "bump_gate", "sally_port",
+	"toll_booth", "border_control", "cattle_grid", "height_restrictor", "kerb",
+}
+
 // Car returns the default profile: a large private car. The caller owns the result.
 func Car() *Profile {
 	return &Profile{
@@ -70,10 +77,7 @@ func Car() *Profile {
 			{"smoothness", "horrible"}: 0, {"smoothness", "very_horrible"}: 0,
 			{"ford", "yes"}: 8, {"hov", "designated"}: 0,
 		},
-		Barriers: []string{
-			"no", "entrance", "gate", "lift_gate", "swing_gate", "sliding_gate", "bump_gate", "sally_port",
-			"toll_booth", "border_control", "cattle_grid", "height_restrictor", "kerb",
-		},
+		Barriers: slices.Clone(openBarriers),
 		Waits: map[Tag]time.Duration{
 			{"highway", "traffic_signals"}: 5 * time.Second,
 			{"highway", "stop"}:            3 * time.Second,
@@ -116,11 +120,9 @@ func Bicycle() *Profile {
 			{"smoothness", "very_bad"}: 8, {"smoothness", "horrible"}: 4, {"smoothness", "very_horrible"}: 0,
 			{"bicycle", "dismount"}: 4, {"motorroad", "yes"}: 0,
 		},
-		Barriers: []string{
-			"no", "entrance", "gate", "lift_gate", "swing_gate", "sliding_gate", "bump_gate", "sally_port",
-			"toll_booth", "border_control", "cattle_grid", "height_restrictor", "kerb",
+		Barriers: slices.Concat(openBarriers, []string{
 			"bollard", "block", "cycle_barrier", "bus_trap", "sump_buster", "chain", "planter",
-		},
+		}),
 		Waits: map[Tag]time.Duration{
 			{"highway", "traffic_signals"}: 5 * time.Second,
 			{"highway", "stop"}:            3 * time.Second,

@@ -1,3 +1,7 @@
+//go:build !race
+
+// The race detector makes real maps slow, and these tests share nothing between goroutines.
+
 package osmfile_test
 
 import (
@@ -60,6 +64,15 @@ func checkMap(t *testing.T, path string, minRouted, dijkstraRoutes int) {
 	assert.Empty(t, broken)
 	assert.GreaterOrEqual(t, routed, minRouted)
 	agreesWithDijkstra(t, g, ways, dijkstraRoutes)
+}
+
+func TestBicycleRoutesAgreeWithDijkstra(t *testing.T) {
+	t.Parallel()
+	ways, err := osmfile.Ways(t.Context(), publicdata.Path(t, "roads/helsinki.osm.pbf"), &osmfile.Options{Profile: osmfile.Bicycle()})
+	require.NoError(t, err)
+	g, err := route.New(t.Context(), ways, nil)
+	require.NoError(t, err)
+	agreesWithDijkstra(t, g, ways, 20)
 }
 
 // judge asks for 1,000 routes, and returns how many exist and the rules that they break.

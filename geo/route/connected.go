@@ -49,7 +49,7 @@ func (g *Graph) markUses() {
 //
 // A network is a weakly connected component of the map that is long enough, or about as
 // long as any. Its core is where a car can both come and go: its longest strongly connected
-// component, and any other that is long enough. A network with no round trip is all core.
+// component, and any other that stands by itself. A network with no round trip is all core.
 func (g *Graph) coreVertices(strong []int32) []int32 {
 	weak := g.weakComponents()
 

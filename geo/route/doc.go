@@ -62,7 +62,8 @@
 //
 // A wait depends on the road by which a driver comes, not on the turn taken, so
 // a U-turn costs no more than going straight on. A route may set off in either
-// direction. A driver on a motorway snaps as a pickup does, to a street if one
+// direction. Inside public roads that count as local, it may cut through a
+// private road. A driver on a motorway snaps as a pickup does, to a street if one
 // is near. Speeds and rules do not depend on the time of day. See [MaxPoints]
 // and the constants beside it for sizes.
 package route
