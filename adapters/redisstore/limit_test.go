@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -51,18 +52,22 @@ func spendLimit(t *testing.T, limiter *ratelimit.Limiter, key string, cost int) 
 	return d
 }
 
-// A scriptSwap is a go-redis hook that runs its own script in place of a pipeline's.
+// A scriptSwap is a go-redis hook that runs its own script in place of a pipeline's,
+// and puts a time in front of the script's argument.
 type scriptSwap struct {
 	pipelineCounter // for the other methods of a hook
 	sha             string
+	micros          atomic.Int64
 }
 
 func (s *scriptSwap) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
 	return func(ctx context.Context, cmds []redis.Cmder) error {
 		for _, cmd := range cmds {
 			if cmd.Name() == "evalsha" || cmd.Name() == "eval" {
-				cmd.Args()[0] = "evalsha"
-				cmd.Args()[1] = s.sha
+				args, micros := cmd.Args(), s.micros.Load()
+				args[0] = "evalsha"
+				args[1] = s.sha
+				args[len(args)-1] = fmt.Sprintf("%010d%06d%s", micros/1e6, micros%1e6, args[len(args)-1])
 			}
 		}
 		return next(ctx, cmds)
@@ -72,18 +77,20 @@ func (s *scriptSwap) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.P
 // limitsWithClock returns a store whose time is set by hand, and a time to start
 // from. That is ahead of Redis's own, so that no key expires.
 func limitsWithClock(t *testing.T, b backend) (*redisstore.Limits, func(time.Time), time.Time) {
-	key, client := b.prefix+":clock", b.connect(nil)
+	client := b.connect(nil)
 	t.Cleanup(func() { _ = client.Close() })
 	var source string
 	for _, file := range []string{"limit_read.lua", "limit_former.lua", "limit_fast.lua", "limit_change.lua", "limit.lua"} {
 		source += string(noError(os.ReadFile(file))(t))
 	}
-	source = strings.Replace(source, "redis.call('TIME')", "redis.call('LRANGE', '"+key+"', 0, 1)", 1)
-	client.AddHook(&scriptSwap{sha: noError(client.ScriptLoad(t.Context(), source).Result())(t)})
-	limits := openLimits(t, b.storeOn(t, client))
-	return limits, func(now time.Time) {
-		require.NoError(t, b.client.LPush(t.Context(), key, now.Nanosecond()/1000, now.Unix()).Err())
-	}, time.Now().Add(time.Hour).Truncate(time.Second)
+	source = strings.NewReplacer(
+		"redis.call('TIME')", "{ ARGV[1]:sub(1, 10), ARGV[1]:sub(11, 16) }",
+		"KEYS, ARGV[1]", "KEYS, ARGV[1]:sub(17)",
+	).Replace(source)
+	swap := &scriptSwap{sha: noError(client.ScriptLoad(t.Context(), source).Result())(t)}
+	client.AddHook(swap)
+	setClock := func(now time.Time) { swap.micros.Store(now.UnixMicro()) }
+	return openLimits(t, b.storeOn(t, client)), setClock, time.Now().Add(time.Hour).Truncate(time.Second)
 }
 
 func TestLimits(t *testing.T) {
@@ -93,8 +100,10 @@ func TestLimits(t *testing.T) {
 }
 
 func TestLimitsOnClock(t *testing.T) {
-	store, setClock, start := limitsWithClock(t, nodeBackend(t, servers.Redis(t)))
-	storetest.LimitStoreOnClock(t, store, start, setClock)
+	eachBackend(t, func(t *testing.T, b backend) {
+		store, setClock, start := limitsWithClock(t, b)
+		storetest.LimitStoreOnClock(t, store, start, setClock)
+	})
 }
 
 func TestLimitsAgreeWithMeter(t *testing.T) {
