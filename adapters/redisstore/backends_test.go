@@ -89,9 +89,9 @@ func (b backend) keys(pattern string) (map[string][]string, error) {
 	found := map[string][]string{}
 	return found, b.eachNode(func(ctx context.Context, node *redis.Client) error {
 		it := node.Scan(ctx, 0, b.prefix+":"+pattern, 5000).Iterator()
-		for it.Next(ctx) {
+		for key := range it.Vals(ctx) {
 			mu.Lock()
-			found[node.Options().Addr] = append(found[node.Options().Addr], it.Val())
+			found[node.Options().Addr] = append(found[node.Options().Addr], key)
 			mu.Unlock()
 		}
 		return it.Err()

@@ -56,8 +56,8 @@ func TestReleasedRedisCluster(t *testing.T) {
 
 func deleteKeys(ctx context.Context, node *redis.Client, prefix string) error {
 	keys := node.Scan(ctx, 0, prefix+":*", 1000).Iterator()
-	for keys.Next(ctx) {
-		if err := node.Del(ctx, keys.Val()).Err(); err != nil {
+	for key := range keys.Vals(ctx) {
+		if err := node.Del(ctx, key).Err(); err != nil {
 			return err
 		}
 	}
