@@ -36,7 +36,8 @@ type Options struct {
 	// Idle is how long an unread list is kept and pushed to. Default 30 days.
 	Idle time.Duration
 	// MaxAge is how long a list serves before it is rebuilt. It bounds the harm
-	// of a write to the post store that bypasses the feed. Default 24 hours.
+	// of a write to the post store that bypasses the feed. Default 24 hours,
+	// or 10 minutes for [NewFromSource], where every write does.
 	MaxAge time.Duration
 	// Recheck is how long the process trusts what it has read from the durable
 	// stores, and so the longest that it can overlook a change made elsewhere.

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -45,8 +46,12 @@ type Follow struct {
 	Version int64
 }
 
-// unversionedMaxAge is how long a home list serves if a follow has no version.
-const unversionedMaxAge = time.Minute
+const (
+	// sourceMaxAge is the default of Options.MaxAge for a feed over a Source.
+	sourceMaxAge = 10 * time.Minute
+	// unversionedMaxAge is how long a home list serves if a follow has no version.
+	unversionedMaxAge = time.Minute
+)
 
 // NewFromSource returns a feed over an application's own tables, which it only reads.
 // The cache must serve no other posts and follows than these.
@@ -66,7 +71,12 @@ func NewFromSource(source Source, cache Cache, opts *Options) (*Feed, error) {
 	if source == nil || cache == nil {
 		return nil, fmt.Errorf("%w: a feed needs a source and a cache", ErrInvalid)
 	}
-	f, err := newFeed(cache, opts)
+	var settings Options
+	if opts != nil {
+		settings = *opts
+	}
+	settings.MaxAge = cmp.Or(settings.MaxAge, sourceMaxAge)
+	f, err := newFeed(cache, &settings)
 	if err != nil {
 		return nil, err
 	}

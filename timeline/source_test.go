@@ -151,7 +151,7 @@ func warmProcess(t *testing.T, app *appTables, cache timeline.Cache, opts timeli
 func TestSourcePostsArePushedWithOrWithoutTheCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		app := newAppTables()
-		p := warmProcess(t, app, newCache(t), timeline.Options{})
+		p := warmProcess(t, app, newCache(t), timeline.Options{MaxAge: time.Hour})
 		require.Empty(t, p.home(2))
 		rebuilds := p.Stats().Rebuilds
 
@@ -181,6 +181,20 @@ func TestSourcePostsArePushedWithOrWithoutTheCall(t *testing.T) {
 	})
 }
 
+func TestLatePostShowsWithinTenMinutesWithNoCall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		app := newAppTables()
+		p := warmProcess(t, app, newCache(t), timeline.Options{})
+		app.post(2, 10)
+		pass(3 * time.Minute)
+		require.Equal(t, []int64{10}, p.home(1))
+
+		app.post(2, 3) // an old draft, and the application crashes before its call
+		pass(10 * time.Minute)
+		require.Equal(t, []int64{10, 3}, p.home(1))
+	})
+}
+
 func TestRestoredPostIsDeliveredAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		app := newAppTables()
@@ -207,7 +221,7 @@ func TestRestartCatchesUpFromTheCheckpoint(t *testing.T) {
 			app.post(2, id)
 		}
 		pass(time.Hour)
-		second := sourceProcess(t, app, cache, timeline.Options{}).run(t)
+		second := sourceProcess(t, app, cache, timeline.Options{MaxAge: day}).run(t)
 		pass(settleTime)
 		require.Equal(t, down(200, 1), second.home(1))
 		require.EqualValues(t, 199, second.Stats().Delivered)
