@@ -221,7 +221,7 @@ func TestRestartCatchesUpFromTheCheckpoint(t *testing.T) {
 			app.post(2, id)
 		}
 		pass(time.Hour)
-		second := sourceProcess(t, app, cache, timeline.Options{MaxAge: day}).run(t)
+		second := sourceProcess(t, app, cache, timeline.Options{MaxAge: 2 * time.Hour}).run(t)
 		pass(settleTime)
 		require.Equal(t, down(200, 1), second.home(1))
 		require.EqualValues(t, 199, second.Stats().Delivered)
