@@ -94,7 +94,7 @@ func TestLostRepliesCountOnce(t *testing.T) {
 			want  int64
 		}{
 			{commitMessage, flush, views.Count, "k", 100},
-			{`"amount":5`, func() error { return errors.Join(views.Add(ctx, "j", 5), flush()) }, views.Count, "j", 10},
+			{`"added":5`, func() error { return errors.Join(views.Add(ctx, "j", 5), flush()) }, views.Count, "j", 10},
 			{"post:1", func() error { _, err := likes.Mark(ctx, "post:1", 1); return err }, likes.Count, "post:1", 1},
 			{commitMessage, func() error { return likes.Flush(ctx) }, likes.Count, "post:1", 1},
 			{"post:1", func() error { _, err := likes.Unmark(ctx, "post:1", 1); return err }, likes.Count, "post:1", 0},
