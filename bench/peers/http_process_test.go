@@ -41,7 +41,7 @@ func httpStart(b *testing.B, cmd *exec.Cmd) (target *loadgen.Target, stop func()
 	return target, stop
 }
 
-// httpStartService builds an example service and runs it embedded, on an empty store.
+// httpStartService builds an example service and runs it, by default embedded and on an empty store.
 func httpStartService(b *testing.B, name string, flags ...string) (*loadgen.Target, func()) {
 	cache, err := os.UserCacheDir() // where go build finds it up to date the next time
 	require.NoError(b, err)
@@ -50,7 +50,7 @@ func httpStartService(b *testing.B, name string, flags ...string) (*loadgen.Targ
 	build.Dir = "../../examples/services"
 	output, err := build.CombinedOutput()
 	require.NoError(b, err, "%s", output)
-	cmd := exec.CommandContext(b.Context(), program, append(flags, "-addr=127.0.0.1:0", "-rate-limits=false", "-data="+b.TempDir())...)
+	cmd := exec.CommandContext(b.Context(), program, append([]string{"-addr=127.0.0.1:0", "-rate-limits=false", "-data=" + b.TempDir()}, flags...)...)
 	for _, variable := range os.Environ() {
 		if !strings.HasPrefix(variable, strings.ToUpper(name)+"_") { // it could name a real server
 			cmd.Env = append(cmd.Env, variable)

@@ -2,10 +2,7 @@ package peers
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -80,20 +77,8 @@ func httpShortener(b *testing.B) (s httpService) {
 func httpFeed(b *testing.B) (s httpService) {
 	graph, err := loadgen.FeedFollows(httpScaled(httpReaders))
 	require.NoError(b, err)
-	// The import numbers users as they appear, and a line of a user with themselves
-	// adds no follow. So these first lines keep the graph's own numbers.
-	var lines []byte
-	for user := 1; user <= graph.Users; user++ {
-		lines = fmt.Appendln(lines, user, user)
-	}
-	for _, f := range graph.Follows {
-		lines = fmt.Appendln(lines, f.Follower, f.Followee)
-	}
-	follows, tokenFile := filepath.Join(b.TempDir(), "follows"), filepath.Join(b.TempDir(), "tokens")
-	require.NoError(b, os.WriteFile(follows, lines, 0o600))
-	s.target, s.stop = httpStartService(b, "feed", "-import-follows="+follows, "-import-tokens="+tokenFile)
-	tokens, err := loadgen.ReadTokens(tokenFile)
-	require.NoError(b, err)
+	var tokens []string
+	s.target, tokens, s.stop = feedStart(b, graph)
 	s.script, err = loadgen.Feed(b.Context(), s.target, &loadgen.SeedOptions{Tokens: tokens})
 	require.NoError(b, err)
 	s.sample = s.script[0]

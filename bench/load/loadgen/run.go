@@ -33,6 +33,9 @@ type Options struct {
 	Duration time.Duration
 	// Connections is the most requests in flight. The default is 64.
 	Connections int
+	// Once ends the run at the end of the script, for work that is new only once,
+	// such as a reader's first page.
+	Once bool
 	// Progress, if not nil, is called each second with the result so far.
 	Progress func(Result)
 }
@@ -147,7 +150,7 @@ func (r *run) send(ctx context.Context, c *conn) error {
 		if r.Rate != 0 {
 			due = r.due(i)
 		}
-		if due >= r.Duration {
+		if due >= r.Duration || r.Once && i >= int64(len(r.script)) {
 			break
 		}
 		if due > now {
@@ -177,6 +180,9 @@ func (r *run) send(ctx context.Context, c *conn) error {
 func (r *run) abandon() (unsent int64) {
 	now := time.Since(r.start)
 	end, step := int64(math.Ceil(min(now, r.Duration).Seconds()*float64(r.Rate))), int64(r.Rate/1000+1)
+	if r.Once {
+		end = min(end, int64(len(r.script)))
+	}
 	for i := r.next.Load(); i < end; i += step {
 		r.latencies.add(now-r.due(i), min(step, end-i))
 		unsent += min(step, end-i)

@@ -88,3 +88,12 @@ func TestTargets(t *testing.T) {
 	_, err := loadgen.NewTarget("http://service.invalid", &loadgen.TargetOptions{Own: true})
 	assert.NoError(t, err)
 }
+
+func TestOnceEndsWithTheScript(t *testing.T) {
+	for _, rate := range []int{0, 1000} {
+		result, err := load(t.Context(), t, loadgen.Options{Rate: rate, Duration: time.Hour, Connections: 4, Once: true}, func(http.ResponseWriter, *http.Request) {})
+		require.NoError(t, err)
+		assert.EqualValues(t, 1, result.Answered)
+		assert.Zero(t, result.Unsent)
+	}
+}

@@ -15,12 +15,16 @@ import (
 	"github.com/gathuni/gathuni/internal/background"
 )
 
-// LaunchPostgres starts a Postgres primary with a random password in its URL.
-func LaunchPostgres(ctx context.Context) (*Server, error) {
+// LaunchPostgres starts a Postgres primary with a random password in its URL, and any
+// further settings, such as "fsync=on".
+func LaunchPostgres(ctx context.Context, settings ...string) (*Server, error) {
 	password := rand.Text()
 	s, err := newPostgres(password)
 	if err != nil {
 		return nil, err
+	}
+	for _, setting := range settings {
+		s.args = append(s.args, "-c", setting)
 	}
 	// The folder is private to the server's user, who must be able to read this.
 	if err = os.WriteFile(filepath.Join(s.Dir, "password"), []byte(password), 0o644); err == nil {

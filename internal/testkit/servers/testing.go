@@ -121,9 +121,9 @@ func StartRedisCluster(tb testing.TB, replicas int) Cluster {
 }
 
 // StartPostgres is [LaunchPostgres] for the length of a test.
-func StartPostgres(tb testing.TB) *Server {
+func StartPostgres(tb testing.TB, settings ...string) *Server {
 	tb.Helper()
-	s, err := LaunchPostgres(tb.Context())
+	s, err := LaunchPostgres(tb.Context(), settings...)
 	return private(tb, s, err)
 }
 

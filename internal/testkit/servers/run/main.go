@@ -69,7 +69,8 @@ func (s *set) start(ctx context.Context) {
 	wg.Go(func() { s.launch(ctx, "GATHUNI_KAFKA", servers.LaunchKafka) })
 	wg.Go(func() { s.launch(ctx, "GATHUNI_S3", servers.LaunchS3) })
 	wg.Go(func() {
-		if primary := s.launch(ctx, "GATHUNI_POSTGRES", servers.LaunchPostgres); primary != nil {
+		primary := s.launch(ctx, "GATHUNI_POSTGRES", func(ctx context.Context) (*servers.Server, error) { return servers.LaunchPostgres(ctx) })
+		if primary != nil {
 			s.launch(ctx, "GATHUNI_POSTGRES_REPLICA", func(ctx context.Context) (*servers.Server, error) {
 				return servers.LaunchReplica(ctx, primary)
 			})

@@ -1,0 +1,132 @@
+package peers
+
+import (
+	"bytes"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/gathuni/gathuni/bench/load/loadgen"
+	"github.com/gathuni/gathuni/internal/testkit/servers"
+)
+
+// The benchmarks named Cost… measure the processor time of one request in the service
+// and its servers together, with the background work that it causes. Their unit is one
+// request for /healthz in the same run, which makes machines comparable.
+const costCallers = 32
+
+// costStores runs bench for each kind of deployment, with the flags that choose its
+// stores: SQLite alone, or a private Postgres and Redis. Both databases sync each commit.
+func costStores(b *testing.B, bench func(b *testing.B, flags []string)) {
+	if _, err := os.Stat("/proc/self/stat"); err != nil {
+		b.Skip("processor time is read from Linux's /proc")
+	}
+	b.Run("stores=sqlite", func(b *testing.B) { bench(b, []string{"-data=" + b.TempDir()}) })
+	b.Run("stores=postgres+redis", func(b *testing.B) {
+		bench(b, []string{"-postgres=" + servers.StartPostgres(b, "fsync=on").URL, "-redis=" + servers.StartRedis(b).URL})
+	})
+}
+
+// A costMeter measures the requests of one running service.
+type costMeter struct {
+	target  *loadgen.Target
+	healthz time.Duration
+}
+
+func newCostMeter(b *testing.B, target *loadgen.Target) costMeter {
+	m := costMeter{target: target}
+	costSettle(b)
+	before := costOfChildren(b)
+	script := loadgen.Script{target.Request(http.MethodGet, "/healthz", "", "", http.StatusOK)}
+	result := m.load(b, script, loadgen.Options{Duration: time.Second})
+	m.healthz = (costOfChildren(b) - before) / time.Duration(result.Answered)
+	return m
+}
+
+// repeated measures a script that is sent again and again for two seconds.
+func (m costMeter) repeated(b *testing.B, work string, script loadgen.Script) {
+	m.measure(b, work, script, loadgen.Options{Duration: 2 * time.Second})
+}
+
+// once measures a script of which each request is sent once. Run such a benchmark
+// with -benchtime 1x and -count 1, since a second round would find the work done.
+func (m costMeter) once(b *testing.B, work string, script loadgen.Script) {
+	m.measure(b, work, script, loadgen.Options{Duration: 10 * time.Minute, Once: true})
+}
+
+func (m costMeter) measure(b *testing.B, work string, script loadgen.Script, opts loadgen.Options) {
+	b.Run("work="+work, func(b *testing.B) {
+		costSettle(b)
+		var result loadgen.Result
+		var spent time.Duration
+		for b.Loop() {
+			before := costOfChildren(b)
+			result = m.load(b, script, opts)
+			spent = costSettle(b) - before
+		}
+		each := spent / time.Duration(result.Answered)
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(float64(each)/float64(time.Microsecond), "cpu-µs")
+		b.ReportMetric(float64(each)/float64(max(m.healthz, 1)), "healthz")
+		b.ReportMetric(result.Rate(), "req/s")
+	})
+}
+
+func (m costMeter) load(b *testing.B, script loadgen.Script, opts loadgen.Options) loadgen.Result {
+	opts.Connections, opts.Duration = costCallers, httpScaled(opts.Duration)
+	result, err := loadgen.Run(b.Context(), m.target, script, &opts)
+	require.NoError(b, err)
+	require.Positive(b, result.Answered)
+	return result
+}
+
+// costSettle waits until the background work is done, and returns [costOfChildren]. The
+// services flush each second, so that is when they have been all but idle for longer.
+func costSettle(b *testing.B) time.Duration {
+	const window, idle = 1200 * time.Millisecond, 60 * time.Millisecond
+	spent := costOfChildren(b)
+	for range 50 {
+		before := spent
+		time.Sleep(httpScaled(window))
+		if spent = costOfChildren(b); spent-before <= idle {
+			return spent
+		}
+	}
+	b.Fatal("the service is still busy a minute after the last request")
+	return 0
+}
+
+// costOfChildren returns the processor time so far of every running process that this
+// one has started, with their own children, living or ended.
+func costOfChildren(b *testing.B) time.Duration {
+	// In /proc/PID/stat, counting from the field after the program's name. See proc(5).
+	const parentField, firstTimeField, timeFields, tick = 1, 11, 4, 10 * time.Millisecond
+	paths, err := filepath.Glob("/proc/[0-9]*/stat")
+	require.NoError(b, err)
+	children, spent := map[string][]string{}, map[string]time.Duration{}
+	for _, path := range paths {
+		stat, err := os.ReadFile(path)
+		if err != nil {
+			continue // it has just ended
+		}
+		pid, fields := filepath.Base(filepath.Dir(path)), strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+		children[fields[parentField]] = append(children[fields[parentField]], pid)
+		for _, field := range fields[firstTimeField:][:timeFields] {
+			ticks, err := strconv.Atoi(field)
+			require.NoError(b, err)
+			spent[pid] += time.Duration(ticks) * tick
+		}
+	}
+	var total time.Duration
+	for queue := children[strconv.Itoa(os.Getpid())]; len(queue) > 0; queue = queue[1:] {
+		total += spent[queue[0]]
+		queue = append(queue, children[queue[0]]...)
+	}
+	return total
+}
