@@ -56,16 +56,20 @@ func (t *Tree[ID]) LeavesIn(dst []Leaf, b geo.Box) ([]Leaf, error) {
 	t.versions.read(func(startVersion uint64) bool {
 		dst = dst[:start]
 		return t.root.walk(b, startVersion, func(n *node[ID]) {
-			leaf := Leaf{Bounds: n.cell().box(), Depth: int(rootLevel - n.level)}
-			for _, e := range n.entries {
-				if e.at >= cutoff {
-					leaf.Count++
-				}
-			}
-			dst = append(dst, leaf)
+			dst = append(dst, n.describe(cutoff))
 		})
 	})
 	return dst, nil
+}
+
+func (n *node[ID]) describe(cutoff int64) Leaf {
+	leaf := Leaf{Bounds: n.cell().box(), Depth: int(rootLevel - n.level)}
+	for _, e := range n.entries {
+		if e.at >= cutoff {
+			leaf.Count++
+		}
+	}
+	return leaf
 }
 
 // walk calls visit with each leaf under n that touches b, while holding its

@@ -31,7 +31,7 @@ func (t *Tree[ID]) nearby(p geo.Point, maxMeters float64, yield func(geo.Hit[ID]
 	q := geo.Query[ID]{Center: p, Meters: maxMeters, K: firstBatch, Filter: func(id ID) bool { return !yielded[id] }}
 	batch := make([]geo.Hit[ID], 0, firstBatch)
 	for {
-		best := t.search(batch[:0], q)
+		best := t.search(batch[:0], q, nil)
 		batch = best.Sorted()
 		// Hits that tie with the last of a full batch wait for the next batch, where
 		// rounding might put others before them.

@@ -191,3 +191,26 @@ func TestNearestInCrowdsAgreesWithScan(t *testing.T) {
 		}
 	})
 }
+
+func TestExplain(t *testing.T) {
+	tr, q := city(t, quadtree.Options{Capacity: 4}, 2000), geo.Query[uint64]{Center: banani, Meters: 5000, K: 10}
+	want, err := tr.Search(nil, q)
+	require.NoError(t, err)
+	hits, read, err := tr.Explain(nil, q)
+	require.NoError(t, err)
+	assert.Equal(t, want, hits)
+	assert.True(t, read[0].Bounds.Contains(banani), "the search starts under its centre")
+	assert.Less(t, len(read), 50)
+	for _, leaf := range tr.Leaves(nil) {
+		i := slices.Index(read, leaf)
+		if i < 0 {
+			assert.Greater(t, leaf.Bounds.Distance(banani), hits[9].Meters, "a leaf that was skipped")
+			continue
+		}
+		read = slices.Delete(read, i, i+1)
+	}
+	assert.Empty(t, read, "each is a leaf of the tree, and comes once")
+
+	_, _, err = tr.Explain(nil, geo.Query[uint64]{})
+	assert.ErrorIs(t, err, geo.ErrInvalid)
+}

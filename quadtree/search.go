@@ -15,7 +15,7 @@ func (t *Tree[ID]) Nearest(dst []geo.Hit[ID], p geo.Point, k int, maxMeters floa
 	if err := validateCircle(p, maxMeters); err != nil || k < 1 {
 		return dst, err
 	}
-	best := t.search(dst, geo.Query[ID]{Center: p, Meters: maxMeters, K: k})
+	best := t.search(dst, geo.Query[ID]{Center: p, Meters: maxMeters, K: k}, nil)
 	return best.Sorted(), nil
 }
 
@@ -25,7 +25,7 @@ func (t *Tree[ID]) Within(dst []geo.Hit[ID], p geo.Point, meters float64) ([]geo
 	if err := validateCircle(p, meters); err != nil {
 		return dst, err
 	}
-	best := t.search(dst, geo.Query[ID]{Center: p, Meters: meters, K: nearest.All})
+	best := t.search(dst, geo.Query[ID]{Center: p, Meters: meters, K: nearest.All}, nil)
 	return best.Unsorted(), nil
 }
 
@@ -33,14 +33,18 @@ func (t *Tree[ID]) Within(dst []geo.Hit[ID], p geo.Point, meters float64) ([]geo
 // the error of [geo.Query.Validate]. The filter may be asked about an id more than once.
 // A q with a FilterBatch is [geo.ErrInvalid] here: pass it to the Search of [Tree.Store].
 func (t *Tree[ID]) Search(dst []geo.Hit[ID], q geo.Query[ID]) ([]geo.Hit[ID], error) {
-	if q.FilterBatch != nil {
-		return dst, fmt.Errorf("%w: Query.FilterBatch needs a context; use Store().Search", geo.ErrInvalid)
-	}
-	if err := q.Validate(); err != nil {
+	if err := validateQuery(q); err != nil {
 		return dst, err
 	}
-	best := t.search(dst, q)
+	best := t.search(dst, q, nil)
 	return best.Sorted(), nil
+}
+
+func validateQuery[ID comparable](q geo.Query[ID]) error {
+	if q.FilterBatch != nil {
+		return fmt.Errorf("%w: Query.FilterBatch needs a context; use Store().Search", geo.ErrInvalid)
+	}
+	return q.Validate()
 }
 
 func validateCircle(center geo.Point, meters float64) error {
@@ -58,8 +62,9 @@ func validateCircle(center geo.Point, meters float64) error {
 type search[ID comparable] struct {
 	center       geo.Point
 	filter       func(ID) bool
-	cutoff       int64  // points from before this time are expired
-	startVersion uint64 // of the tree when this attempt began
+	onRead       func(*node[ID]) // nil except in Explain
+	cutoff       int64           // points from before this time are expired
+	startVersion uint64          // of the tree when this attempt began
 	circle       circle
 	best         nearest.Set[geo.Hit[ID], ID, geo.Point]
 
@@ -71,10 +76,11 @@ type search[ID comparable] struct {
 }
 
 // search answers a valid query.
-func (t *Tree[ID]) search(dst []geo.Hit[ID], q geo.Query[ID]) nearest.Set[geo.Hit[ID], ID, geo.Point] {
+func (t *Tree[ID]) search(dst []geo.Hit[ID], q geo.Query[ID], onRead func(*node[ID])) nearest.Set[geo.Hit[ID], ID, geo.Point] {
 	var s search[ID]
 	s.center = q.Center
 	s.filter = q.Filter
+	s.onRead = onRead
 	s.cutoff = t.cutoff()
 	s.circle = newCircle(q.Center)
 	s.best = nearest.New(dst, q.K, q.Meters)

@@ -31,6 +31,9 @@ func (s *search[ID]) scanLeaf(leaf *node[ID]) bool {
 	if !leaf.unchangedSince(s.startVersion) {
 		return false
 	}
+	if s.onRead != nil {
+		s.onRead(leaf)
+	}
 	var buffer [prefilterSize]uint8
 	for start := 0; start < len(leaf.coords); start += prefilterSize {
 		// A leaf of level 0 may hold any number of points, all at the same distance.
