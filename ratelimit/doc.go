@@ -49,8 +49,9 @@
 // each rule, and allocates only when storage is resized. For each rule, a live
 // key takes about 50 bytes, plus its text if that is over 15 bytes. A sliding
 // window adds as much again, and allocates 16 bytes for each charge that it
-// remembers: see [WindowSlices]. Calls for one key share a lock, so a
-// single key gains nothing from more cores.
+// remembers: see [WindowSlices]. Calls for one key share a lock. The exception is
+// a lone token bucket that is asked for one key again and again: that key then takes
+// no lock, and a denial writes nothing, so a flood does not hold up other keys.
 //
 // With allocates a few hundred bytes and does no I/O. Once it is used, keys take about
 // 12 bytes more, and each keeps alive the 80 bytes of the limit that last charged it. A
@@ -80,5 +81,5 @@
 // After those come refund.go, wait.go, middleware.go, address.go and inflight.go.
 //
 // The rest is precision and speed: bucket_exact.go keeps fractions of a nanosecond,
-// and the other files memory_*.go are the hash table that holds the keys.
+// and the other files memory_*.go are the hash table that holds the keys, and its fast paths.
 package ratelimit

@@ -15,18 +15,28 @@ import (
 // allowFast is AllowN. It passes any other request on to allowGroup, and so it does a new
 // key that there is no room for, since take makes room.
 func (l *Limiter) allowFast(ctx context.Context, key string, cost int) (d Decision, err error) {
-	t := l.single
-	if t == nil || cost <= 0 || int64(cost) > l.algorithm.burst || len(key) > MaxKeyBytes || ctx.Err() != nil {
+	t, a := l.single, l.algorithm
+	if t == nil || cost <= 0 || int64(cost) > a.burst || len(key) > MaxKeyBytes || ctx.Err() != nil {
 		return l.allowGroup(ctx, key, cost)
 	}
+	n, hash := t.locate(key)
+	if h := t.hot[n].Load(); h != nil && h.key == key && a == t.algorithm {
+		if d, ok := h.take(t, int64(cost)); ok {
+			return d, nil
+		}
+	}
+
 	now := int64(time.Since(l.epoch))
 	if now >= t.nextSweep.Load() {
 		t.sweepIfDue(now)
 	}
-	s, hash := t.locate(key)
+	s := &t.shards[n]
 	s.mu.Lock()
-	now = s.advance(now)
+	s.advance(now)
 	i := s.find(hash, key)
+	if h := t.hot[n].Load(); h != nil && (i == h.slot || i < 0) { // an insert may move every slot
+		t.demote(n)
+	}
 	if i < 0 {
 		i = t.insert(s, hash, key)
 		if i < 0 {
@@ -34,14 +44,16 @@ func (l *Limiter) allowFast(ctx context.Context, key string, cost int) (d Decisi
 			return l.allowGroup(ctx, key, cost)
 		}
 	}
-	a := l.algorithm
 	switch {
-	case a != t.algorithm || s.algorithms != nil: // the key may have been charged under another limit
+	case a != t.chargedUnder(s, i) || a != t.algorithm:
 		d = t.take(a, s, i, int64(cost), true)
-	case a.kind == TokenBucket: // saves the default a call
-		d = a.takeBucket(&s.slots[i].state, now, int64(cost), true)
+	case a.kind == TokenBucket:
+		d = a.takeBucket(&s.slots[i].state, s.now, int64(cost), true)
+		if s.extendStreak(i) {
+			t.promote(n, i, key, l.epoch)
+		}
 	default:
-		d = a.take(&s.slots[i].state, s.history(i), now, int64(cost), true)
+		d = a.take(&s.slots[i].state, s.history(i), s.now, int64(cost), true)
 	}
 	s.mu.Unlock()
 	return d, nil

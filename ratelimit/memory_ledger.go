@@ -90,8 +90,8 @@ func (l *memoryLedger) readClocks(places []place) {
 func (l *memoryLedger) lock(keys []string, places []place) {
 	for _, i := range l.lockOrder {
 		p := &places[i]
-		p.shard, p.hash = l.tables[i].locate(keys[i])
-		p.shard.mu.Lock()
+		n, hash := l.tables[i].locate(keys[i])
+		p.shard, p.hash = l.tables[i].lock(n), hash
 		p.now = p.shard.advance(p.now)
 		p.slot = p.shard.find(p.hash, keys[i])
 	}

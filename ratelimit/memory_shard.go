@@ -30,8 +30,10 @@ type shard struct {
 	// algorithms is parallel to slots, and holds the limit that last charged each key.
 	// Nil stands for the table's own, so a shard that has met no other has no array.
 	algorithms []*algorithm
-	used       int
-	sweepAt    atomic.Int64 // a sweep is not worth trying before this time
+	used       int32
+	// The last streak calls were for the slot whose index ends in streakSlot; see memory_hot.go.
+	streak, streakSlot uint16
+	sweepAt            atomic.Int64 // a sweep is not worth trying before this time
 }
 
 // advance moves the shard's clock up to now, and returns it.
@@ -98,7 +100,7 @@ func (s *shard) expectIdleKey() {
 	}
 }
 
-func (s *shard) needsRebuild() bool { return s.used >= len(s.slots)*4/5 }
+func (s *shard) needsRebuild() bool { return int(s.used) >= len(s.slots)*4/5 }
 
 // countLive counts the keys that are not idle, and finds when the first could become so.
 func (s *shard) countLive() (live int, firstIdleAt int64) {

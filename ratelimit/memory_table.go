@@ -16,10 +16,11 @@ const (
 // lock, and a key stays until it is idle and a sweep finds it.
 type table struct {
 	shards    [shardCount]shard
-	rule      Rule         // as it was first opened
-	algorithm *algorithm   // of that rule
-	number    int          // its place in the order of locking
-	seed      maphash.Seed // random, so clients cannot choose keys that collide
+	hot       [shardCount]atomic.Pointer[hotKey] // of each shard; see memory_hot.go
+	rule      Rule                               // as it was first opened
+	algorithm *algorithm                         // of that rule
+	number    int                                // its place in the order of locking
+	seed      maphash.Seed                       // random, so clients cannot choose keys that collide
 	maxKeys   int64
 	nextSweep atomic.Int64
 	_         [64]byte // keeps the fields below off the cache lines that every call reads
@@ -31,9 +32,18 @@ func newTable(r Rule, number, maxKeys int) *table {
 	return &table{rule: r, algorithm: newAlgorithm(r), number: number, seed: maphash.MakeSeed(), maxKeys: int64(maxKeys)}
 }
 
-func (t *table) locate(key string) (*shard, uint32) {
+// locate returns the number of key's shard, and the hash that finds its slot.
+func (t *table) locate(key string) (n int, hash uint32) {
 	h := maphash.String(t.seed, key)
-	return &t.shards[h%shardCount], slotHash(h)
+	return int(h % shardCount), slotHash(h)
+}
+
+// lock locks shard n, with every key's state in its slot.
+func (t *table) lock(n int) *shard {
+	s := &t.shards[n]
+	s.mu.Lock()
+	t.demote(n)
+	return s
 }
 
 // insert adds key to the locked shard and returns its slot, or -1 if the table is full.
@@ -104,8 +114,8 @@ func (t *table) sweepIfDue(now int64) {
 		return
 	}
 	for range shardCount {
-		s := &t.shards[t.lastSwept.Add(1)%shardCount]
-		if s.sweepAt.Load() <= now && t.sweep(s, now) {
+		n := int(t.lastSwept.Add(1) % shardCount)
+		if t.shards[n].sweepAt.Load() <= now && t.sweep(n, now) {
 			return
 		}
 	}
@@ -118,17 +128,17 @@ func (t *table) makeRoom(now int64) bool {
 		if t.keys.Load() < t.maxKeys {
 			return true
 		}
-		s := &t.shards[(first+i)%shardCount]
-		if s.sweepAt.Load() <= now {
-			t.sweep(s, now)
+		n := int((first + i) % shardCount)
+		if t.shards[n].sweepAt.Load() <= now {
+			t.sweep(n, now)
 		}
 	}
 	return t.keys.Load() < t.maxKeys
 }
 
-// sweep drops the idle keys of s, and reports whether there were any keys to look at.
-func (t *table) sweep(s *shard, now int64) bool {
-	s.mu.Lock()
+// sweep drops the idle keys of shard n, and reports whether there were any keys to look at.
+func (t *table) sweep(n int, now int64) bool {
+	s := t.lock(n)
 	defer s.mu.Unlock()
 	now = s.advance(now)
 	if s.sweepAt.Load() > now {
@@ -136,7 +146,7 @@ func (t *table) sweep(s *shard, now int64) bool {
 	}
 	hadKeys := s.used > 0
 	live, firstIdleAt := s.countLive()
-	if live < s.used {
+	if live < int(s.used) {
 		t.dropIdle(s)
 	}
 	s.sweepAt.Store(max(firstIdleAt, s.earliestSweep()))
