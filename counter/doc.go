@@ -49,7 +49,8 @@
 // Adding to a Striped, or to a key that is live in process, takes no lock and
 // allocates nothing. A counter is one word until goroutines collide on it, and
 // then 128 bytes for each stripe or shard. A key leaves memory after a whole
-// flush interval with no add. Reading any number of keys is one call to the Store
+// flush interval with no add. A flush locks 1/256 of the keys at a time, so no add
+// or read waits for the whole of it. Reading any number of keys is one call to the Store
 // and one to the Sink. Besides the totals, a Sink keeps a record and at most one
 // epoch's counts for each source. Buckets.Top reads the buckets of its window from
 // an index, and no others.

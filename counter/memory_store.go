@@ -21,14 +21,19 @@ type MemoryStoreOptions struct {
 
 // MemoryStore is the in-process [Store]. All its shards form one source.
 type MemoryStore struct {
-	table           atomic.Pointer[table]
 	shards, maxKeys int
+	partitions      [partitionCount]partition
+	keys            atomic.Int64
 
-	mu     sync.RWMutex
-	cells  []*cell
+	sealMu sync.Mutex // held for the whole of a Seal, so that no flusher sees half an epoch
+	idle   bool       // the epoch sealed last was empty, or there was none
+
+	mu     sync.RWMutex // for readers; a Seal takes it for one partition at a time
 	open   Epoch
 	sealed *Tally
-	idle   bool // the epoch sealed last was empty, or there was none
+	// unmoved counts the partitions, from the first, whose cells a Seal has yet to move.
+	// What they hold belongs to the sealed epoch.
+	unmoved int
 }
 
 // NewMemoryStore returns an empty store.
@@ -46,14 +51,15 @@ func NewMemoryStore(opts *MemoryStoreOptions) (*MemoryStore, error) {
 		open:    Epoch{Source: rand.Text(), Seq: 1},
 		idle:    true,
 	}
-	s.table.Store(newTable(nil))
+	for i := range s.partitions {
+		s.partitions[i].table.Store(newTable(nil))
+	}
 	return s, nil
 }
 
-// addLive adds a positive delta without the lock, and reports whether that was possible.
-func (s *MemoryStore) addLive(key string, delta int64) bool {
-	c := s.table.Load().find(key)
-	return c != nil && addToSum(&c.added, delta, s.shards)
+// find returns the cell of key, or nil.
+func (s *MemoryStore) find(hash uint64, key string) *cell {
+	return s.partitions[partitionOf(hash)].table.Load().find(hash, key)
 }
 
 // Add implements [Store].
@@ -61,29 +67,35 @@ func (s *MemoryStore) Add(ctx context.Context, key string, delta int64) error {
 	if err := cmp.Or(ValidateAdd(key, delta), ctx.Err()); err != nil {
 		return err
 	}
-	if c := s.table.Load().find(key); c != nil && c.add(delta, s.shards) {
+	hash := hashKey(key)
+	if c := s.find(hash, key); c != nil && c.add(delta, s.shards) {
 		return nil
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	t := *s.table.Load()
-	c := t.find(key)
+	p := &s.partitions[partitionOf(hash)]
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	c := s.find(hash, key)
 	if c == nil {
-		if len(s.cells) >= s.maxKeys {
+		if !s.reserveKey() {
 			return fmt.Errorf("%w: %d keys", ErrFull, s.maxKeys)
 		}
-		c = &cell{key: strings.Clone(key), hash: hashKey(key)}
-		s.cells = append(s.cells, c)
-		if 2*len(s.cells) > len(t) {
-			s.table.Store(newTable(s.cells))
-		} else {
-			t.insert(c)
-		}
+		c = &cell{key: strings.Clone(key), hash: hash}
+		p.insert(c)
 	}
 	if !c.add(delta, s.shards) {
 		return fmt.Errorf("%w: a shard of %.40q would pass %d", ErrFull, key, MaxShardCount)
 	}
 	return nil
+}
+
+// reserveKey counts one more key, unless that would pass maxKeys.
+func (s *MemoryStore) reserveKey() bool {
+	for n := s.keys.Load(); n < int64(s.maxKeys); n = s.keys.Load() {
+		if s.keys.CompareAndSwap(n, n+1) {
+			return true
+		}
+	}
+	return false
 }
 
 // Read implements [Store].
@@ -93,16 +105,21 @@ func (s *MemoryStore) Read(ctx context.Context, keys []string) ([]Tally, error) 
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	open := Tally{Epoch: s.open, Counts: map[string]int64{}}
+	tallies := []Tally{{Epoch: s.open, Counts: map[string]int64{}}}
+	if s.sealed != nil {
+		tallies = append(tallies, s.sealed.pick(keys))
+	}
 	for _, key := range keys {
-		if c := s.table.Load().find(key); c != nil {
-			open.raise(key, c.added.Value(), c.subtracted.Value())
+		hash := hashKey(key)
+		tally := &tallies[0]
+		if partitionOf(hash) < s.unmoved {
+			tally = &tallies[1]
+		}
+		if c := s.find(hash, key); c != nil {
+			tally.raise(key, c.added.Value(), c.subtracted.Value())
 		}
 	}
-	if s.sealed == nil {
-		return []Tally{open}, nil
-	}
-	return []Tally{open, s.sealed.pick(keys)}, nil
+	return tallies, nil
 }
 
 // Seal implements [Store]. It also evicts idle keys, or every key if the store is
@@ -114,42 +131,33 @@ func (s *MemoryStore) Seal(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.sealed != nil {
+	s.sealMu.Lock()
+	defer s.sealMu.Unlock()
+	keys := s.Len()
+	if s.sealed != nil || (s.idle && keys == 0) {
 		return nil
 	}
-	tally := Tally{Epoch: s.open, Counts: make(map[string]int64, len(s.cells))}
-	crowded := len(s.cells) > s.maxKeys/2
-	var kept []*cell
-	for _, c := range s.cells {
-		added := c.added.Reset()
-		subtracted := c.subtracted.Reset()
-		if (added == 0 && subtracted == 0) || crowded {
-			added += evict(&c.added)
-			subtracted += evict(&c.subtracted)
-		} else {
-			kept = append(kept, c)
-		}
-		tally.raise(c.key, added, subtracted)
+	tally := &Tally{Epoch: s.open, Counts: make(map[string]int64, keys)}
+	crowded := keys > s.maxKeys/2
+
+	s.mu.Lock()
+	s.sealed, s.unmoved = tally, partitionCount
+	s.open.Seq++
+	s.mu.Unlock()
+	for range partitionCount {
+		s.mu.Lock()
+		s.unmoved--
+		s.keys.Add(-int64(s.partitions[s.unmoved].moveTo(tally, crowded)))
+		s.mu.Unlock()
 	}
-	if len(kept) < len(s.cells) {
-		s.cells = kept
-		s.table.Store(newTable(kept))
-	}
-	empty := len(tally.Counts) == 0 && len(tally.Subtracted) == 0
-	if !empty || !s.idle {
-		s.sealed = &tally
-		s.open.Seq++
-	}
-	s.idle = empty
+	s.idle = len(tally.Counts) == 0 && len(tally.Subtracted) == 0
 	return nil
 }
 
 // Sealed implements [Store].
 func (s *MemoryStore) Sealed(ctx context.Context) ([]Tally, error) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
+	s.sealMu.Lock()
+	defer s.sealMu.Unlock()
 	if err := ctx.Err(); err != nil || s.sealed == nil {
 		return nil, err
 	}
@@ -161,6 +169,8 @@ func (s *MemoryStore) Drop(ctx context.Context, epoch Epoch) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	s.sealMu.Lock()
+	defer s.sealMu.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.sealed != nil && s.sealed.Epoch == epoch {
@@ -170,18 +180,14 @@ func (s *MemoryStore) Drop(ctx context.Context, epoch Epoch) error {
 }
 
 // Len returns the number of live keys.
-func (s *MemoryStore) Len() int {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return len(s.cells)
-}
+func (s *MemoryStore) Len() int { return int(s.keys.Load()) }
 
 // unflushed returns the sum of all the counts in the store.
 func (s *MemoryStore) unflushed() (sum int64) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for _, c := range s.cells {
-		sum = saturatingAdd(sum, c.added.Value()-c.subtracted.Value())
+	for i := range s.partitions {
+		sum = saturatingAdd(sum, s.partitions[i].net())
 	}
 	if s.sealed != nil {
 		for _, key := range s.sealed.keys() {

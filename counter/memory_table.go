@@ -14,7 +14,7 @@ var seed = maphash.MakeSeed()
 func hashKey(key string) uint64 { return maphash.String(seed, key) }
 
 func newTable(cells []*cell) *table {
-	size := 16
+	size := 1
 	for size <= 2*len(cells) {
 		size *= 2
 	}
@@ -26,8 +26,7 @@ func newTable(cells []*cell) *table {
 }
 
 // find returns the cell of key, or nil.
-func (t table) find(key string) *cell {
-	hash := hashKey(key)
+func (t table) find(hash uint64, key string) *cell {
 	for i := hash; ; i++ {
 		c := t.slot(i).Load()
 		if c == nil || (c.hash == hash && c.key == key) {
@@ -36,7 +35,7 @@ func (t table) find(key string) *cell {
 	}
 }
 
-// insert needs the store's lock.
+// insert needs the partition's lock.
 func (t table) insert(c *cell) {
 	i := c.hash
 	for t.slot(i).Load() != nil {

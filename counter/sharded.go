@@ -65,8 +65,10 @@ func New(sink Sink, opts *Options) (*Sharded, error) {
 func (c *Sharded) Add(ctx context.Context, key string, delta int64) error {
 	// The fast path, for a key that is already in memory and so has been checked.
 	// A subtraction goes the longer way, which takes no lock for such a key either.
-	if c.memory != nil && delta > 0 && delta <= MaxDelta && ctx.Err() == nil && c.memory.addLive(key, delta) {
-		return nil
+	if c.memory != nil && delta > 0 && delta <= MaxDelta && ctx.Err() == nil {
+		if live := c.memory.find(hashKey(key), key); live != nil && addToSum(&live.added, delta, c.memory.shards) {
+			return nil
+		}
 	}
 	if err := cmp.Or(checkText("key", key), checkDelta(delta)); err != nil || delta == 0 {
 		return err

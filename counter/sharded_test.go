@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/gathuni/gathuni/counter"
@@ -179,4 +180,30 @@ func TestBadInput(t *testing.T) {
 		require.ErrorIs(t, err, context.Canceled, "case %d", i)
 	}
 	require.EqualValues(t, 1, must(c.Count(ctx, "k")))
+}
+
+// A flush moves the keys a part at a time, and reads and adds go on between the parts.
+func TestManyKeysAreReadExactlyDuringFlushes(t *testing.T) {
+	store := must(counter.NewMemoryStore(&counter.MemoryStoreOptions{MaxKeys: 600}))
+	c := must(counter.New(counter.NewMemorySink(), &counter.Options{Store: store}))
+	keys, want := make([]string, 500), make([]int64, 500)
+	for i := range keys {
+		keys[i] = strconv.Itoa(i)
+	}
+	var stop atomic.Bool
+	var flusher sync.WaitGroup
+	defer flusher.Wait()
+	defer stop.Store(true)
+	flusher.Go(func() {
+		for !stop.Load() {
+			assert.NoError(t, c.Flush(ctx))
+		}
+	})
+	for round := range 100 {
+		for i := round % 7; i < len(keys); i += 1 + round%3 {
+			require.NoError(t, c.Add(ctx, keys[i], 1))
+			want[i]++
+		}
+		require.Equal(t, want, must(c.Counts(ctx, keys)))
+	}
 }
