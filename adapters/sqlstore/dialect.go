@@ -47,9 +47,10 @@ func (d Dialect) inQuery(query string) string {
 // firstRows is a LIMIT for a query that an index can answer in order. The subquery
 // hides the number from Postgres's planner, which then assumes a small share of the
 // rows and walks the index. With a plain LIMIT and stale statistics, it may fetch and
-// sort them all.
+// sort them all. The cast hides it from SQLite's, which would otherwise prepare the
+// statement again whenever the number is bound.
 func (d Dialect) firstRows(param string) string {
-	return " LIMIT " + d.pick("(SELECT "+param+"::bigint)", param)
+	return " LIMIT " + d.pick("(SELECT "+param+"::bigint)", "CAST("+param+" AS INTEGER)")
 }
 
 // clock is the server's time in microseconds. Unlike Postgres's now(), it moves

@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"context"
+	"database/sql"
 	"embed"
 	"fmt"
 	"io/fs"
@@ -73,7 +74,9 @@ func (s *Store) migrateFrom(ctx context.Context, files fs.FS, folder, part strin
 			return wrap("migrate "+part, err)
 		}
 	}
-	return s.write(ctx, func(tx session) error {
+	// A script may hold anything, so it shares its transaction with nobody.
+	return s.Tx(ctx, func(own *sql.Tx) error {
+		tx := session{s: s, tx: sqlConn{own}, own: true}
 		if err := s.beginMigration(ctx, tx); err != nil {
 			return wrap("migrate "+part, err)
 		}

@@ -24,34 +24,41 @@ type session struct {
 	tx conn // nil on the pool
 	// own says that Store.Tx began tx, which therefore waits for the standby already.
 	own bool
+	// writes says that the pool is the one for writes.
+	writes bool
 }
 
-// write is [Store.Tx] for this package's statements.
+// write is [Store.Write] for this package's statements.
 func (s *Store) write(ctx context.Context, fn func(tx session) error) error {
-	return s.Tx(ctx, func(tx *sql.Tx) error { return fn(session{s: s, tx: sqlConn{tx}, own: true}) })
+	return s.Write(ctx, func(tx *WriteTx) error { return fn(session{s: s, tx: sqlConn{tx}, own: true}) })
 }
 
 // exec runs one write by itself and returns the number of rows that it changed.
-func (s *Store) exec(ctx context.Context, query string, args ...any) (changed int64, err error) {
-	if s.dialect == SQLite {
-		err = s.write(ctx, func(tx session) error {
-			changed, err = tx.exec(ctx, query, args...)
-			return err
-		})
-		return changed, err
+func (s *Store) exec(ctx context.Context, query string, args ...any) (int64, error) {
+	return rowsAffected(s.ExecContext(ctx, s.rewrite(query), args...))
+}
+
+func rowsAffected(result sql.Result, err error) (int64, error) {
+	if err != nil {
+		return 0, err
 	}
-	// With no transaction there is nowhere to set lock_timeout, so the client keeps
-	// the time: one LockTimeout to wait, and one more for the work.
+	return result.RowsAffected()
+}
+
+// alone runs a Postgres write of one statement, with no transaction around it.
+func (s *Store) alone(ctx context.Context, fn func(context.Context, session) error) error {
+	// There is nowhere to set lock_timeout, so the client keeps the time: one
+	// LockTimeout to wait, and one more for the work.
 	bounded, cancel := context.WithTimeout(ctx, 2*s.lockTimeout)
 	defer cancel()
-	changed, err = s.db.exec(bounded, query, args...)
+	err := fn(bounded, session{s: s, writes: true})
 	if err == nil {
 		err = s.checkCommit(bounded)
 	}
 	if err != nil && bounded.Err() != nil && ctx.Err() == nil {
 		err = fmt.Errorf("%w: %w", ErrBusy, err)
 	}
-	return changed, err
+	return err
 }
 
 // rewrite adapts a statement to the database. Statements are written with the
@@ -71,20 +78,23 @@ func (s *Store) rewrite(query string) string {
 
 // exec runs a write and returns the number of rows that it changed.
 func (c session) exec(ctx context.Context, query string, args ...any) (int64, error) {
-	query = c.s.rewrite(query)
-	var changed int64
-	err := c.run(ctx, func(q conn) error {
-		result, err := q.ExecContext(ctx, query, args...)
-		if err != nil {
+	return rowsAffected(c.execVerbatim(ctx, c.s.rewrite(query), args...))
+}
+
+// execVerbatim runs a write that needs no more rewriting.
+func (c session) execVerbatim(ctx context.Context, query string, args ...any) (result sql.Result, err error) {
+	err = c.run(ctx, func(q conn) error {
+		result, err = q.ExecContext(ctx, query, args...)
+		if err != nil || c.s.dialect != Postgres || c.own {
 			return err
 		}
-		changed, err = result.RowsAffected()
-		if err == nil && changed == 0 && c.s.dialect == Postgres && !c.own {
+		changed, err := result.RowsAffected()
+		if err == nil && changed == 0 {
 			_, err = q.ExecContext(ctx, awaitStandby) // this may be a resend
 		}
 		return err
 	})
-	return changed, err
+	return result, err
 }
 
 // queryRow returns a query for at most one row, whose Scan works like that of [sql.Row].
@@ -133,7 +143,7 @@ type conn interface {
 
 type readRows func(sqlrows.Rows) error
 
-// A sqlQuerier is a *sql.DB or a *sql.Tx.
+// A sqlQuerier is a *sql.DB, a *sql.Tx, a [Store] or a [WriteTx].
 type sqlQuerier interface {
 	sqlrows.Querier
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
@@ -158,11 +168,15 @@ func (c session) run(ctx context.Context, statement func(conn) error) error {
 		return statement(c.tx)
 	}
 	if c.s.dialect == SQLite { // the connection may have no busy timeout
-		return whileLocked(ctx, func() error { return statement(sqlConn{c.s.pool}) })
+		return whileLocked(ctx, func() error { return statement(sqlConn{c.s}) })
 	}
 	// A statement by itself saves the round trips of BEGIN and COMMIT, but has the
 	// server's default isolation level. Above READ COMMITTED it can lose a race.
-	err := statement(sqlConn{c.s.pool})
+	pool := c.s.pool
+	if c.writes {
+		pool = c.s.writePool
+	}
+	err := statement(sqlConn{pool})
 	if hasState(err, serializationFailure) {
 		return c.s.Tx(ctx, func(tx *sql.Tx) error { return statement(sqlConn{tx}) })
 	}

@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"net/url"
 	"path/filepath"
@@ -37,43 +36,9 @@ func SQLiteDSN(path string) string {
 // writer never block each other even if the caller's data source name is plain.
 func (s *Store) useWAL(ctx context.Context) error {
 	return whileLocked(ctx, func() error {
-		_, err := s.pool.ExecContext(ctx, "PRAGMA journal_mode = WAL")
+		_, err := s.writePool.ExecContext(ctx, "PRAGMA journal_mode = WAL")
 		return err
 	})
-}
-
-// lockWriter queues this store's writers in order of arrival. SQLite's own wait
-// sleeps and polls, which is slow and can starve a writer.
-func (s *Store) lockWriter(ctx context.Context) error {
-	select {
-	case s.writer <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return wrap("begin", ctx.Err())
-	case <-time.After(MaxLockWait):
-		return fmt.Errorf("%w: waited %v for another transaction; is this one inside it?", ErrBusy, MaxLockWait)
-	}
-}
-
-func (s *Store) unlockWriter() { <-s.writer }
-
-func (s *Store) beginSQLite(ctx context.Context) (tx *sql.Tx, err error) {
-	err = whileLocked(ctx, func() error {
-		tx, err = s.pool.BeginTx(ctx, nil)
-		if err != nil {
-			return err
-		}
-		// A plain BEGIN takes the lock at the first write, and fails without
-		// waiting if anyone wrote since the first read. database/sql cannot ask
-		// for anything else, so swap the empty transaction for an immediate one.
-		// In between, ask for a sync at commit, which not every driver does by default.
-		if _, err := tx.ExecContext(ctx, "ROLLBACK; PRAGMA synchronous = FULL; BEGIN IMMEDIATE"); err != nil {
-			_ = tx.Rollback()
-			return err
-		}
-		return nil
-	})
-	return tx, err
 }
 
 var lockBackoff = background.Backoff{First: time.Millisecond, Max: 20 * time.Millisecond}

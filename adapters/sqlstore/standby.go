@@ -22,7 +22,7 @@ func (s *Store) Sync(ctx context.Context) error {
 	if s.dialect != Postgres {
 		return ctx.Err()
 	}
-	if _, err := s.pool.ExecContext(ctx, awaitStandby); err != nil {
+	if _, err := s.writePool.ExecContext(ctx, awaitStandby); err != nil {
 		return wrap("wait for the standby", err)
 	}
 	return wrap("wait for the standby", s.checkCommit(ctx))

@@ -38,6 +38,10 @@ type Options struct {
 	// Schema names the Postgres schema that holds the tables, and must exist. By
 	// default they are found along the search_path, or created in its first schema.
 	Schema string
+	// Writer is a second pool on the same database, for every write, so that none waits
+	// for a connection while reads fill the first. On SQLite it needs one connection.
+	// It stays yours to close.
+	Writer *sql.DB
 	// IdleTimeout is how long a Postgres transaction may go between statements before
 	// the server ends it and frees its locks. The default is 10 seconds.
 	IdleTimeout time.Duration
@@ -54,6 +58,7 @@ type Options struct {
 // A Store is one database. It is safe for concurrent use.
 type Store struct {
 	pool      *sql.DB
+	writePool *sql.DB // may be pool
 	db        session // runs statements on the pool
 	dialect   Dialect
 	checkOnly bool
@@ -66,9 +71,12 @@ type Store struct {
 	txSetup     string
 	lockTimeout time.Duration
 
-	writer chan struct{}     // full while a SQLite transaction is open
-	added  atomic.Int64      // counts additions to the outbox
-	wake   background.Signal // tells relays to look at the outbox
+	// These are for SQLite.
+	reads  *statements
+	writer *writer
+
+	added atomic.Int64      // counts additions to the outbox
+	wake  background.Signal // tells relays to look at the outbox
 }
 
 // New returns a store on db, which stays the caller's to close. It does no I/O.
@@ -100,16 +108,20 @@ func New(db *sql.DB, dialect Dialect, opts *Options) (*Store, error) {
 		handledRetention: handledRetention,
 		txSetup:          txSetup(idleTimeout, lockTimeout),
 		lockTimeout:      lockTimeout,
-		writer:           make(chan struct{}, 1),
+		writePool:        cmp.Or(opts.Writer, db),
 	}
 	s.db = session{s: s}
+	if dialect == SQLite {
+		s.reads, s.writer = newStatements(db), newWriter(s.writePool)
+	}
 	if opts.Schema != "" {
 		s.schema.Store(new(quoteName(opts.Schema)))
 	}
 	return s, nil
 }
 
-// DB returns the database, for reads. Write through [Store.Tx].
+// DB returns the database given to [New], for reads. [Store.QueryContext] is faster on
+// SQLite. Write through [Store.Write] or [Store.Tx].
 func (s *Store) DB() *sql.DB { return s.pool }
 
 // Dialect returns the dialect given to [New].

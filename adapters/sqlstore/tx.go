@@ -14,27 +14,30 @@ import (
 // On Postgres the transaction is READ COMMITTED, within the IdleTimeout and
 // LockTimeout of [Options]. Its commit waits for a synchronous standby even if fn
 // wrote nothing. On SQLite it holds the write lock from its start, so fn must write
-// only through tx: a second transaction would wait for the first.
+// only through tx: a second transaction would wait for the first. It also has a commit
+// to itself and parses each statement, so prefer [Store.Write] where writes are many.
 func (s *Store) Tx(ctx context.Context, fn func(tx *sql.Tx) error) error {
 	if fn == nil {
-		return fmt.Errorf("%w: the transaction's function is nil", ErrInvalid)
+		return errNilFunc
 	}
-	begin := s.beginPostgres
 	if s.dialect == SQLite {
-		if err := s.lockWriter(ctx); err != nil {
-			return err
-		}
-		defer s.unlockWriter()
-		begin = s.beginSQLite
+		return s.writer.alone(ctx, func(tx *sql.Tx) error { return s.runTx(ctx, tx, fn) })
 	}
-	tx, err := begin(ctx)
+	tx, err := s.beginPostgres(ctx)
 	if err != nil {
 		return wrap("begin", err)
 	}
+	return s.runTx(ctx, tx, fn)
+}
+
+var errNilFunc = fmt.Errorf("%w: the transaction's function is nil", ErrInvalid)
+
+// runTx calls fn and ends tx.
+func (s *Store) runTx(ctx context.Context, tx *sql.Tx, fn func(tx *sql.Tx) error) error {
 	defer tx.Rollback() //nolint:errcheck // it does nothing after a commit
 
 	added := s.added.Load()
-	err = fn(tx)
+	err := fn(tx)
 	if hasState(err, lockNotAvailable) {
 		return fmt.Errorf("%w: %w", ErrBusy, err)
 	}
@@ -54,7 +57,7 @@ func (s *Store) Tx(ctx context.Context, fn func(tx *sql.Tx) error) error {
 }
 
 func (s *Store) beginPostgres(ctx context.Context) (*sql.Tx, error) {
-	tx, err := s.pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+	tx, err := s.writePool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
 	if err != nil {
 		return nil, err
 	}

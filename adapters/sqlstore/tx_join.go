@@ -11,7 +11,7 @@ import (
 )
 
 // A Tx is a transaction of yours for a part to join. It is a *sql.Tx, a type that
-// embeds one, or the result of [Pgx]. The store never commits it or rolls it back.
+// embeds one, a *[WriteTx], or the result of [Pgx]. The store never commits it or rolls it back.
 type Tx interface {
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 	// Rollback is here so that a *sql.DB, which is no transaction, does not compile.
@@ -66,16 +66,18 @@ func (p pgxAdapter[Tag, Rows]) query(ctx context.Context, read readRows, query s
 
 // in returns the session of the caller's transaction.
 func (s *Store) in(tx Tx) (session, error) {
-	if tx == nil || tx == (*sql.Tx)(nil) {
+	if tx == nil || tx == (*sql.Tx)(nil) || tx == (*WriteTx)(nil) {
 		return session{}, fmt.Errorf("%w: the transaction is nil", ErrInvalid)
 	}
 	switch tx := tx.(type) {
+	case *WriteTx:
+		return session{s: s, tx: sqlConn{tx}, own: true}, nil
 	case conn:
 		return session{s: s, tx: tx}, nil
 	case sqlQuerier:
 		return session{s: s, tx: sqlConn{tx}}, nil
 	}
-	return session{}, fmt.Errorf("%w: a %T is neither a *sql.Tx nor the result of Pgx", ErrInvalid, tx)
+	return session{}, fmt.Errorf("%w: a %T is not a *sql.Tx, a *WriteTx or the result of Pgx", ErrInvalid, tx)
 }
 
 // join is [Store.write] inside the caller's transaction. It runs fn under a savepoint.

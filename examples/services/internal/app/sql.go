@@ -26,8 +26,13 @@ import (
 //go:embed schema
 var schema embed.FS
 
-// maxConnections limits one instance's connections to one database.
-const maxConnections = 16
+// One instance's connections to one database. Writes have a pool of their own, so that
+// heavy reads cannot keep them waiting.
+const (
+	readConnections = 12
+	postgresWriters = 8
+	sqliteWriters   = 1
+)
 
 // A Shard is one database.
 type Shard struct {
@@ -59,7 +64,7 @@ func (a *App) openSQL(ctx context.Context) error {
 			err = shard.Migrate(ctx, files, "settings")
 		}
 		if err == nil && a.replicas != "" {
-			shard.Replica, _, err = a.openPostgres(replicas[i])
+			shard.Replica, _, err = a.openPostgres(replicas[i], readConnections)
 		}
 		if err != nil {
 			return fmt.Errorf("database %d: %w", i+1, err)
@@ -71,20 +76,33 @@ func (a *App) openSQL(ctx context.Context) error {
 	return a.claimShards(ctx)
 }
 
-func (a *App) openPrimary(ctx context.Context, url string) (*sqlstore.Store, error) {
-	options := &sqlstore.Options{Logger: slog.Default()}
-	if url == "" {
-		if err := a.lockDataDir(ctx); err != nil {
-			return nil, err
-		}
-		db, err := sql.Open("sqlite", sqlstore.SQLiteDSN(filepath.Join(a.DataDir, a.service.Name+".db")))
-		if err != nil {
-			return nil, err
-		}
-		return sqlstore.New(a.pool(db), sqlstore.SQLite, options)
+func (a *App) openSQLite(ctx context.Context) (*sqlstore.Store, error) {
+	if err := a.lockDataDir(ctx); err != nil {
+		return nil, err
 	}
-	db, ownSchema, err := a.openPostgres(url)
+	dsn := sqlstore.SQLiteDSN(filepath.Join(a.DataDir, a.service.Name+".db"))
+	db, err := sql.Open("sqlite", dsn)
 	if err != nil {
+		return nil, err
+	}
+	a.pool(db, readConnections)
+	writer, err := sql.Open("sqlite", dsn)
+	if err != nil {
+		return nil, err
+	}
+	return sqlstore.New(db, sqlstore.SQLite, &sqlstore.Options{Writer: a.pool(writer, sqliteWriters), Logger: slog.Default()})
+}
+
+func (a *App) openPrimary(ctx context.Context, url string) (*sqlstore.Store, error) {
+	if url == "" {
+		return a.openSQLite(ctx)
+	}
+	db, ownSchema, err := a.openPostgres(url, readConnections)
+	if err != nil {
+		return nil, err
+	}
+	options := &sqlstore.Options{Logger: slog.Default()}
+	if options.Writer, _, err = a.openPostgres(url, postgresWriters); err != nil {
 		return nil, err
 	}
 	store, err := sqlstore.New(db, sqlstore.Postgres, options)
@@ -100,7 +118,7 @@ func (a *App) openPrimary(ctx context.Context, url string) (*sqlstore.Store, err
 
 // openPostgres keeps a service in a schema of its own name, unless the URL has a
 // search_path, so that the three can share a database.
-func (a *App) openPostgres(url string) (db *sql.DB, ownSchema bool, err error) {
+func (a *App) openPostgres(url string, connections int) (db *sql.DB, ownSchema bool, err error) {
 	config, err := pgx.ParseConfig(url)
 	if err != nil {
 		return nil, false, err // pgx hides the password
@@ -113,12 +131,12 @@ func (a *App) openPostgres(url string) (db *sql.DB, ownSchema bool, err error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 5 * time.Second
 	}
-	return a.pool(stdlib.OpenDB(*config)), ownSchema, nil
+	return a.pool(stdlib.OpenDB(*config), connections), ownSchema, nil
 }
 
-func (a *App) pool(db *sql.DB) *sql.DB {
-	db.SetMaxOpenConns(maxConnections)
-	db.SetMaxIdleConns(maxConnections)
+func (a *App) pool(db *sql.DB, connections int) *sql.DB {
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
 	a.closers = append(a.closers, func() { db.Close() })
 	return db
 }
@@ -163,15 +181,13 @@ func (a *App) claimShards(ctx context.Context) error {
 }
 
 func setting(ctx context.Context, store *sqlstore.Store, name string) (value string, err error) {
-	err = store.DB().QueryRowContext(ctx, `SELECT coalesce(max(value), '') FROM settings WHERE name = $1`, name).Scan(&value)
+	err = store.QueryRowContext(ctx, `SELECT coalesce(max(value), '') FROM settings WHERE name = $1`, name).Scan(&value)
 	return value, err
 }
 
 func settle(ctx context.Context, store *sqlstore.Store, name, value string) (string, error) {
-	if err := store.Tx(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING`, name, value)
-		return err
-	}); err != nil {
+	_, err := store.ExecContext(ctx, `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING`, name, value)
+	if err != nil {
 		return "", err
 	}
 	return setting(ctx, store, name)
