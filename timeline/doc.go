@@ -33,6 +33,7 @@
 //   - page.go, read.go and view.go: how a page is read. filter.go hides posts
 //     from it.
 //   - rebuild.go: how a missing list is filled without losing a post.
+//   - recheck.go: how a process learns of follows and deletes made elsewhere.
 //   - servers.go: how feeds notice that they do not share a cache server.
 //   - source.go: a feed over an application's tables. source_tail.go and source_scan.go
 //     find its new posts, and source_state.go keeps its progress in the cache.
@@ -63,11 +64,16 @@
 // A full list takes a little over 8 bytes an id. Adding the newest id takes
 // constant time; any other moves at most half of the list.
 //
-// A page read again within Options.Recheck costs one call to the cache. After
-// that it also reads the user's follows, their pulled authors and the page's
-// posts. The number of calls does not depend on the size of the page. Once in each
-// Options.Recheck, a feed that is in use checks which cache servers the others
-// use, with one call to the cache and one to the post store.
+// A page costs one call to the cache. The first time that a process serves a user, and
+// after that user's follows change, it also reads those follows. It reads the posts that
+// it has not seen in one query. It keeps up to 128 MB of follows and 32 MB of posts, so
+// send each user to the same process if you can. The number of calls does not depend
+// on the size of the page.
+//
+// Once in each Options.Recheck, a feed that is in use asks what has changed and which
+// cache servers the others use, with four queries and one call to the cache. Past 10,000
+// pulled authors, each reader costs one more query in that time. Past [MaxChanges]
+// changes, the process forgets all that it has kept.
 //
 // Hiding authors costs at most one more query. Filter.HidePosts costs a page's reads
 // for each batch, and the batches double in size up to [MaxLimit].
@@ -78,9 +84,10 @@
 // follow or unfollow costs that user one rebuild. Readers who are idle for
 // Options.Idle have no list to write to.
 //
-// Over a Source, Run reads the last minute or two of post ids each second. Follower
-// pages are not kept, and an author's followers are read once more, to count them, at
-// most once a minute. The check of the servers takes five calls to the cache.
+// Over a Source, Run reads the last minute or two of post ids each second. Follows and
+// posts are kept for only Options.Recheck, and follower pages not at all. An author's
+// followers are read once more, to count them, at most once a minute. The check of the
+// servers takes five calls to the cache.
 //
 // # Limits
 //

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	// localCacheBytes bounds each of a feed's three caches of the durable stores.
+	// viewCacheBytes bounds a feed's cache of views, and localCacheBytes each of its others.
+	viewCacheBytes  = 128 << 20
 	localCacheBytes = 32 << 20
 	// entryBytes is roughly what one entry in them takes, apart from its slices.
 	entryBytes = 128
@@ -44,6 +45,7 @@ type Feed struct {
 	// A feed has either stores of its own, or the tail of a Source.
 	posts   Posts
 	follows Follows
+	recheck *recheck
 	tail    *tail
 
 	// What the feed has lately read from the durable stores.
@@ -79,6 +81,8 @@ func New(posts Posts, follows Follows, cache Cache, opts *Options) (*Feed, error
 		Follows
 	}{posts, follows}
 	f.queue = posts
+	f.keepReadsFor(f.opts.MaxAge)
+	f.recheck = newRecheck(f)
 	record := &recordKeeper{posts: posts, recheck: f.opts.Recheck}
 	f.servers.inspect = record.inspect
 	return f, nil
@@ -93,14 +97,18 @@ func newFeed(cache Cache, opts *Options) (*Feed, error) {
 	return &Feed{
 		cache: cache, opts: o,
 
-		views:         localcache.New[int64](o.Recheck, localCacheBytes, view.bytes),
-		postsByID:     localcache.New[int64, Post](o.Recheck, localCacheBytes/entryBytes, nil),
 		followerPages: localcache.New[followerPageKey](followerPageTTL, localCacheBytes, followerPage.bytes),
 
 		servers:  serverWatch{cache: cache, recheck: o.Recheck},
 		queries:  semaphore.NewWeighted(int64(o.Rebuilds)),
 		draining: semaphore.NewWeighted(1),
 	}, nil
+}
+
+// keepReadsFor makes the caches of follows and posts.
+func (f *Feed) keepReadsFor(ttl time.Duration) {
+	f.views = localcache.New[int64](ttl, viewCacheBytes, view.bytes)
+	f.postsByID = localcache.New[int64, Post](ttl, localCacheBytes/entryBytes, nil)
 }
 
 // NewMemoryFeed returns a feed that keeps everything in this process and
@@ -185,8 +193,8 @@ func (f *Feed) Posted(ctx context.Context, p Post) error {
 
 // pushToAuthor adds a post to its author's own two lists.
 func (f *Feed) pushToAuthor(ctx context.Context, p Post) error {
-	if p.Pulled {
-		f.views.InvalidateAll() // the author may be new among those whom readers pull
+	if p.Pulled && f.recheck != nil {
+		f.recheck.pulledPosted(p.Author)
 	}
 	keys := []Key{{AuthorList, p.Author}, {HomeList, p.Author}}
 	return wrap("pushing to the author", f.push(ctx, keys, p.ID))

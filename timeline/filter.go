@@ -57,14 +57,10 @@ func (f *Feed) Hidden(ctx context.Context, filter *Filter, ids []int64) ([]int64
 	if err != nil {
 		return nil, err
 	}
-	if len(ids) > MaxScan {
-		return nil, fmt.Errorf("%w: %d posts, and the limit is %d", ErrInvalid, len(ids), MaxScan)
-	}
-	posts, err := f.cachedPosts(ctx, slices.Compact(slices.Sorted(slices.Values(ids))))
+	posts, err := f.livePosts(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
-	posts = slices.DeleteFunc(posts, func(p Post) bool { return p == Post{} })
 	kept, err := resolved.keep(ctx, posts)
 	if err != nil {
 		return nil, err

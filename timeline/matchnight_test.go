@@ -255,3 +255,7 @@ func (nightGraph) Counts(_ context.Context, author int64) (timeline.Counts, erro
 }
 
 func (nightGraph) FollowersVersion(context.Context, int64) (int64, error) { return 0, nil }
+
+func (nightGraph) FollowChanges(context.Context, string) (timeline.Changes, error) {
+	return timeline.Changes{Cursor: "it never changes"}, nil
+}

@@ -39,6 +39,7 @@ type MemoryFollows struct {
 	mu                   sync.RWMutex
 	following, followers *btree.BTreeG[pair]
 	users                map[int64]userRecord
+	changed              changeLog
 }
 
 type userRecord struct {
@@ -89,6 +90,7 @@ func (m *MemoryFollows) count(user, author, change int64) {
 	u.Following += change
 	u.version++
 	m.users[user] = u
+	m.changed.add(user)
 
 	a := m.users[author]
 	a.Followers += change
@@ -104,6 +106,16 @@ func (m *MemoryFollows) Following(ctx context.Context, user int64) (Following, e
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	return Following{Authors: above(m.following, user, 0, MaxFollowing), Version: m.users[user].version}, nil
+}
+
+// FollowChanges implements [Follows].
+func (m *MemoryFollows) FollowChanges(ctx context.Context, cursor string) (Changes, error) {
+	if err := ctx.Err(); err != nil {
+		return Changes{}, err
+	}
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.changed.since(cursor), nil
 }
 
 // Followers implements [Follows].

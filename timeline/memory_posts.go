@@ -16,7 +16,8 @@ type MemoryPosts struct {
 	posts    map[int64]storedPost
 	byAuthor *btree.BTreeG[pair] // live posts only
 	pending  *btree.BTreeG[int64]
-	pulled   map[int64]bool // by author
+	pulled   *btree.BTreeG[pair] // the authors, all under owner 0
+	deleted  changeLog
 
 	cacheRecord string
 }
@@ -32,7 +33,7 @@ func NewMemoryPosts() *MemoryPosts {
 		posts:    make(map[int64]storedPost),
 		byAuthor: newIndex(),
 		pending:  btree.NewOrderedG[int64](32),
-		pulled:   make(map[int64]bool),
+		pulled:   newIndex(),
 	}
 }
 
@@ -53,7 +54,7 @@ func (m *MemoryPosts) Add(ctx context.Context, p Post) (Post, error) {
 	m.byAuthor.ReplaceOrInsert(pair{p.Author, p.ID})
 	m.pending.ReplaceOrInsert(p.ID)
 	if p.Pulled {
-		m.pulled[p.Author] = true
+		m.pulled.ReplaceOrInsert(pair{id: p.Author})
 	}
 	return p, nil
 }
@@ -72,6 +73,7 @@ func (m *MemoryPosts) Delete(ctx context.Context, author, id int64) error {
 	m.posts[id] = storedPost{Post: p.Post}
 	m.byAuthor.Delete(pair{author, id})
 	m.pending.Delete(id)
+	m.deleted.add(id)
 	return nil
 }
 
@@ -122,11 +124,31 @@ func (m *MemoryPosts) Pulled(ctx context.Context, authors []int64) ([]int64, err
 	defer m.mu.RUnlock()
 	var pulled []int64
 	for _, author := range authors {
-		if m.pulled[author] {
+		if m.pulled.Has(pair{id: author}) {
 			pulled = append(pulled, author)
 		}
 	}
 	return pulled, nil
+}
+
+// PulledAuthors implements [Posts].
+func (m *MemoryPosts) PulledAuthors(ctx context.Context, n int) ([]int64, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return above(m.pulled, 0, 0, n), nil
+}
+
+// Deletions implements [Posts].
+func (m *MemoryPosts) Deletions(ctx context.Context, cursor string) (Changes, error) {
+	if err := ctx.Err(); err != nil {
+		return Changes{}, err
+	}
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.deleted.since(cursor), nil
 }
 
 // Pending implements [Posts].

@@ -35,12 +35,13 @@ type Options struct {
 	Rebuilds int
 	// Idle is how long an unread list is kept and pushed to. Default 30 days.
 	Idle time.Duration
-	// MaxAge is how long a list serves before it is rebuilt. It bounds the harm
-	// of a write to the post store that bypasses the feed. Default 24 hours,
+	// MaxAge is how long a list serves before it is rebuilt, and the longest that
+	// the process keeps a follow or a post. It bounds the harm of a post that
+	// bypasses the feed, and of SQL that bypasses the stores. Default 24 hours,
 	// or 10 minutes for [NewFromSource], where every write does.
 	MaxAge time.Duration
-	// Recheck is how long the process trusts what it has read from the durable
-	// stores, and so the longest that it can overlook a change made elsewhere.
+	// Recheck is how often a feed that is in use asks the durable stores what has
+	// changed, and so the longest that it can overlook a change made elsewhere.
 	// Default 2 seconds.
 	Recheck time.Duration
 	// Logger gets the errors that the feed works around. Nil logs nothing.

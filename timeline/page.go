@@ -88,6 +88,9 @@ func (f *Feed) readPage(ctx context.Context, key Key, q Query, filter Filter, ov
 	if q.Before < 0 || q.After < 0 {
 		return Page[Post]{}, fmt.Errorf("%w: a cursor is negative", ErrInvalid)
 	}
+	if err := f.catchUp(ctx); err != nil {
+		return Page[Post]{}, err
+	}
 	found, err := f.selectPosts(ctx, key, q, filter, overlap)
 	if err != nil {
 		return Page[Post]{}, err

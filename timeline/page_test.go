@@ -103,7 +103,7 @@ func TestStoreCallsDoNotGrowWithThePage(t *testing.T) {
 	require.Len(t, r.home(1), 700)
 	for _, limit := range []int{1, 20, 500} {
 		fresh := r.process()
-		for _, want := range []int{4, 1} {
+		for _, want := range []int{3, 1} {
 			r.reads.Store(0)
 			require.Len(t, fresh.page(1, timeline.Query{Limit: limit}).Items, limit)
 			require.EqualValues(t, want, r.reads.Load())

@@ -13,6 +13,9 @@ const (
 	// rebuildsPerPage bounds the wait of a reader who follows many authors with
 	// cold lists. That page comes from the post store, and later ones go on.
 	rebuildsPerPage = 8
+	// keptFromRebuild is how many of a rebuild's newest posts the process keeps, so that
+	// the page which waits for it need not read them again.
+	keptFromRebuild = 256
 )
 
 // rebuildAll waits for the rebuilds of a view's lists. Callers who need the
@@ -64,9 +67,13 @@ func (f *Feed) rebuild(ctx context.Context, key Key, v view) error {
 	if !begun { // the cache is down, or another process is building the list
 		return nil
 	}
+	ticket := f.postsByID.Ticket()
 	posts, err := f.reader.Recent(ctx, v.authors, 0, b.Cap+1)
 	if err != nil {
 		return err
+	}
+	for _, p := range posts[:min(len(posts), keptFromRebuild)] {
+		f.postsByID.Put(ticket, p.ID, p)
 	}
 	var floor int64
 	if len(posts) > b.Cap {

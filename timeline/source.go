@@ -82,6 +82,7 @@ func NewFromSource(source Source, cache Cache, opts *Options) (*Feed, error) {
 	}
 	reader := sourceReader{source}
 	f.reader = reader
+	f.keepReadsFor(f.opts.Recheck)
 	f.tail = newTail(f, reader)
 	f.queue = f.tail
 	f.servers.inspect = f.tail.inspect

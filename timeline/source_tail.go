@@ -188,7 +188,7 @@ func (t *tail) shouldPull(ctx context.Context, state *sourceState, author int64)
 	if state.isPulled(author) {
 		return true, nil
 	}
-	return t.overThreshold.LoadOne(author, func() (bool, error) {
+	return t.overThreshold.LoadOne(ctx, author, func() (bool, error) {
 		var after int64
 		for left := t.feed.opts.Threshold; left >= 0; {
 			n := int(min(left, MaxBatch-1)) + 1

@@ -15,6 +15,22 @@ type Post struct {
 	Pulled bool `json:"pulled"`
 }
 
+// MaxChanges limits Changes.IDs.
+const MaxChanges = 100_000
+
+// Changes says what has changed in a store since an earlier call. A store records a
+// change in the same step as it makes it, so a call that is given the last one's Cursor
+// misses none, in whatever order they commit.
+type Changes struct {
+	// IDs is in any order. It may have repeats, and ids that did not change.
+	IDs []int64
+	// All is true, and IDs empty, if anything may have changed: the cursor was empty, the
+	// store has lost its place, or there are over [MaxChanges] ids.
+	All bool
+	// Cursor is for the next call, and is never empty.
+	Cursor string
+}
+
 // Posts is the durable record of post ids.
 //
 // Every method is atomic, safe for concurrent use and safe to run twice, and
@@ -39,6 +55,10 @@ type Posts interface {
 	// Pulled returns those of authors who have ever added a pulled post, in
 	// any order.
 	Pulled(ctx context.Context, authors []int64) ([]int64, error)
+	// PulledAuthors returns the first n of all such authors, in ascending order.
+	PulledAuthors(ctx context.Context, n int) ([]int64, error)
+	// Deletions returns the posts that were deleted since the call that gave cursor.
+	Deletions(ctx context.Context, cursor string) (Changes, error)
 	// Pending returns the n oldest live posts not yet delivered, oldest first.
 	Pending(ctx context.Context, n int) ([]Post, error)
 	// Delivered ends a post's time as pending. It ignores an unknown post.
@@ -73,6 +93,8 @@ type Follows interface {
 	Unfollow(ctx context.Context, user, author int64) error
 	// Following returns a user's authors and version as of one instant.
 	Following(ctx context.Context, user int64) (Following, error)
+	// FollowChanges returns the users whose version has risen since the call that gave cursor.
+	FollowChanges(ctx context.Context, cursor string) (Changes, error)
 	// Followers returns an author's first n followers with ids above after,
 	// in ascending order.
 	Followers(ctx context.Context, author, after int64, n int) ([]int64, error)

@@ -2,8 +2,10 @@ package timeline
 
 import (
 	"context"
+	"fmt"
 	"slices"
-	"time"
+
+	"github.com/gathuni/gathuni/internal/localcache"
 )
 
 // A view says which posts belong in a timeline and which lists hold them. It is
@@ -12,7 +14,7 @@ type view struct {
 	authors []int64 // whose posts belong, in ascending order
 	keys    []Key   // the timeline's own list, then one for each pulled author
 	version int64   // of the follows that gave authors
-	// pulledVersion is that of the sourceState that gave keys, if there is one.
+	// pulledVersion is that of the pulled authors that gave keys.
 	pulledVersion int64
 }
 
@@ -42,11 +44,15 @@ func (f *Feed) view(ctx context.Context, key Key) (v view, cached bool, err erro
 	if key.Kind == AuthorList {
 		return authorView(key.User), false, nil
 	}
-	if v, found := f.views.Get(key.User); found {
-		return v, true, nil
+	ticket := f.views.Ticket()
+	v, cached = f.views.Get(key.User)
+	switch {
+	case !cached:
+		v, err = f.loadHomeView(ctx, key.User)
+	case f.recheck != nil && v.pulledVersion != f.recheck.pulled.Load().version:
+		v, err = f.keepHomeView(ctx, ticket, key.User, v)
 	}
-	v, err = f.loadHomeView(ctx, key.User)
-	return v, false, err
+	return v, cached, err
 }
 
 // loadHomeView reads a user's view from the durable stores, and keeps it.
@@ -56,38 +62,63 @@ func (f *Feed) loadHomeView(ctx context.Context, user int64) (view, error) {
 	if err != nil {
 		return view{}, wrap("reading follows", err)
 	}
-	pulled, pulledVersion, err := f.pulledAmong(ctx, following.Authors)
-	if err != nil {
-		return view{}, wrap("reading pulled authors", err)
-	}
-	v := view{authors: following.Authors, keys: []Key{{HomeList, user}}, version: following.Version}
-	v.pulledVersion = pulledVersion
+	v := view{authors: following.Authors, version: following.Version}
 	if i, found := slices.BinarySearch(v.authors, user); !found {
 		v.authors = slices.Insert(v.authors, i, user)
 	}
-	for _, author := range pulled {
-		v.keys = append(v.keys, Key{AuthorList, author})
+	return f.keepHomeView(ctx, ticket, user, v)
+}
+
+// keepHomeView gives a view the lists of the authors who are now pulled, and keeps it.
+func (f *Feed) keepHomeView(ctx context.Context, ticket localcache.Ticket, user int64, v view) (view, error) {
+	pulled, pulledVersion, err := f.pulledAmong(ctx, v.authors)
+	if err != nil {
+		return view{}, wrap("reading pulled authors", err)
 	}
-	f.views.Put(ticket, user, v)
+	v.keys, v.pulledVersion = []Key{{HomeList, user}}, pulledVersion
+	for _, author := range pulled {
+		if author != user { // whose posts are in their home list
+			v.keys = append(v.keys, Key{AuthorList, author})
+		}
+	}
+	f.views.Merge(ticket, user, func(view) view { return v }) // which does not put off its expiry
 	return v, nil
 }
 
-// pulledAmong returns those of authors whose lists a reader must pull.
-func (f *Feed) pulledAmong(ctx context.Context, authors []int64) (pulled []int64, version int64, err error) {
-	if f.tail == nil {
-		pulled, err = f.posts.Pulled(ctx, authors)
-		return pulled, 0, err
+// InHome returns those of up to [MaxScan] posts that belong in a user's home timeline, in
+// any order: the live ones by the user and by authors whom the user follows. It is for
+// posts that came from elsewhere, or from a page that was read some time ago.
+func (f *Feed) InHome(ctx context.Context, user int64, ids []int64) ([]int64, error) {
+	if err := checkIDs(user); err != nil {
+		return nil, err
 	}
-	check, err := f.servers.forReader(ctx, time.Now())
+	posts, err := f.livePosts(ctx, ids)
 	if err != nil {
-		return nil, 0, nil //nolint:nilerr // the cache is down, so no list will be read
+		return nil, err
 	}
-	for _, author := range authors {
-		if check.state.isPulled(author) {
-			pulled = append(pulled, author)
+	v, _, err := f.view(ctx, Key{HomeList, user})
+	if err != nil {
+		return nil, err
+	}
+	return idsOf(slices.DeleteFunc(posts, func(p Post) bool { return !v.shows(p) })), nil
+}
+
+// livePosts returns the live posts among a caller's ids, in ascending order.
+func (f *Feed) livePosts(ctx context.Context, ids []int64) ([]Post, error) {
+	if len(ids) > MaxScan {
+		return nil, fmt.Errorf("%w: %d posts, and the limit is %d", ErrInvalid, len(ids), MaxScan)
+	}
+	if err := f.catchUp(ctx); err != nil {
+		return nil, err
+	}
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	posts, err := f.cachedPosts(ctx, ids)
+	for i, p := range posts {
+		if p == (Post{}) { // unlike an id from a list, it may be yet to commit
+			f.postsByID.Invalidate(ids[i])
 		}
 	}
-	return pulled, check.state.pulledVersion, nil
+	return slices.DeleteFunc(posts, func(p Post) bool { return p == Post{} }), err
 }
 
 // appendVisible appends the posts of those ids that belong in the view. This

@@ -3,6 +3,8 @@ package sqlstore
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/gathuni/gathuni/internal/sqlrows"
 	"github.com/gathuni/gathuni/timeline"
@@ -15,17 +17,24 @@ const followerSlots = 17
 
 // Follows is a [timeline.Follows].
 //
-// Every change takes its locks in the same order: edges, then the users' counts,
-// then the authors'. The two kinds of count are in different tables, so users
+// Every change takes its locks in the same order: edges, then the users' counts and
+// changes, then the authors' counts. The two kinds of count are in different tables, so users
 // who follow each other at the same moment cannot deadlock.
-type Follows struct{ s *Store }
+type Follows struct {
+	s       *Store
+	changes *Changes
+}
 
 // Follows returns the database's follow graph.
 func (s *Store) Follows(ctx context.Context) (*Follows, error) {
 	if err := s.migrate(ctx, "follows"); err != nil {
 		return nil, err
 	}
-	return &Follows{s}, nil
+	changes, err := s.Changes(ctx, "timeline/follows")
+	if err != nil {
+		return nil, err
+	}
+	return &Follows{s, changes}, nil
 }
 
 // An edgeChange is a statement on one edge, and how it moves the counts.
@@ -104,6 +113,9 @@ func (f *Follows) addCounts(ctx context.Context, tx session, users, authors map[
 			return fmt.Errorf("%w: user %d would pass the limit of %d", timeline.ErrFull, total.Key, timeline.MaxFollowing)
 		}
 	}
+	if err := f.changes.add(ctx, tx, slices.Collect(maps.Keys(users))...); err != nil {
+		return err
+	}
 	_, err = tx.exec(ctx, `
 		INSERT INTO gathuni_follower_counts AS t (author, total, version, slot) `+rows+`, CAST($2 AS INTEGER)`+inOrder+`
 		ON CONFLICT (author, slot)`+add, amountList(authors), slot)
@@ -120,6 +132,11 @@ func (f *Follows) Following(ctx context.Context, user int64) (timeline.Following
 		return timeline.Following{}, wrap("read follows", err)
 	}
 	return timeline.Following{Version: -rows[0], Authors: rows[1:]}, nil
+}
+
+// FollowChanges implements [timeline.Follows].
+func (f *Follows) FollowChanges(ctx context.Context, cursor string) (timeline.Changes, error) {
+	return f.changes.Since(ctx, cursor)
 }
 
 // Followers implements [timeline.Follows].

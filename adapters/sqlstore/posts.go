@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 
 	"github.com/gathuni/gathuni/internal/sqlrows"
@@ -11,20 +10,27 @@ import (
 
 // Posts is a [timeline.Posts]. It holds ids only; keep the posts' contents in a
 // table of your own, and write both in one transaction with [Posts.AddTx].
-type Posts struct{ s *Store }
+type Posts struct {
+	s         *Store
+	deletions *Changes
+}
 
 // Posts returns the database's post ids.
 func (s *Store) Posts(ctx context.Context) (*Posts, error) {
 	if err := s.migrate(ctx, "posts"); err != nil {
 		return nil, err
 	}
-	return &Posts{s}, nil
+	deletions, err := s.Changes(ctx, "timeline/deletions")
+	if err != nil {
+		return nil, err
+	}
+	return &Posts{s, deletions}, nil
 }
 
 // Add implements [timeline.Posts].
 func (p *Posts) Add(ctx context.Context, post timeline.Post) (timeline.Post, error) {
-	err := p.s.Tx(ctx, func(tx *sql.Tx) (err error) {
-		post, err = p.AddTx(ctx, tx, post)
+	err := p.s.write(ctx, func(tx session) (err error) {
+		post, err = addPost(ctx, tx, post)
 		return err
 	})
 	if err != nil {
@@ -41,6 +47,10 @@ func (p *Posts) AddTx(ctx context.Context, tx Tx, post timeline.Post) (timeline.
 	if err != nil {
 		return timeline.Post{}, err
 	}
+	return addPost(ctx, q, post)
+}
+
+func addPost(ctx context.Context, q session, post timeline.Post) (timeline.Post, error) {
 	if err := checkPositive(post.Author, post.ID); err != nil {
 		return timeline.Post{}, err
 	}
@@ -77,7 +87,7 @@ func storedPost(ctx context.Context, q session, resent timeline.Post) (timeline.
 
 // Delete implements [timeline.Posts].
 func (p *Posts) Delete(ctx context.Context, author, id int64) error {
-	return deletePost(ctx, p.s.exec, author, id)
+	return p.s.write(ctx, func(tx session) error { return p.delete(ctx, tx, author, id) })
 }
 
 // DeleteTx is Delete in the caller's transaction. Call [timeline.Feed.Deleted]
@@ -87,18 +97,19 @@ func (p *Posts) DeleteTx(ctx context.Context, tx Tx, author, id int64) error {
 	if err != nil {
 		return err
 	}
-	return deletePost(ctx, q.exec, author, id)
+	return p.delete(ctx, q, author, id)
 }
 
-type execFunc func(ctx context.Context, query string, args ...any) (int64, error)
-
-func deletePost(ctx context.Context, exec execFunc, author, id int64) error {
-	n, err := exec(ctx, `UPDATE gathuni_posts SET live = FALSE, pending = FALSE WHERE author = $1 AND id = $2`,
+func (p *Posts) delete(ctx context.Context, tx session, author, id int64) error {
+	n, err := tx.exec(ctx, `UPDATE gathuni_posts SET live = FALSE, pending = FALSE WHERE author = $1 AND id = $2`,
 		author, id)
-	if err == nil && n == 0 {
+	if err != nil {
+		return wrap("delete a post", err)
+	}
+	if n == 0 {
 		return fmt.Errorf("%w: %d by author %d", timeline.ErrNotFound, id, author)
 	}
-	return wrap("delete a post", err)
+	return p.deletions.add(ctx, tx, id)
 }
 
 // Get implements [timeline.Posts].
@@ -114,6 +125,18 @@ func (p *Posts) Pulled(ctx context.Context, authors []int64) ([]int64, error) {
 		`SELECT author FROM gathuni_pulled_authors WHERE author IN (SELECT value FROM `+d.intRows("$1")+` AS l)`,
 		d.ints(authors))
 	return pulled, wrap("read pulled authors", err)
+}
+
+// PulledAuthors implements [timeline.Posts].
+func (p *Posts) PulledAuthors(ctx context.Context, n int) ([]int64, error) {
+	pulled, err := queryAll(ctx, p.s.db, sqlrows.ScanOne[int64],
+		`SELECT author FROM gathuni_pulled_authors ORDER BY author`+p.s.dialect.firstRows("$1"), max(n, 0))
+	return pulled, wrap("read pulled authors", err)
+}
+
+// Deletions implements [timeline.Posts].
+func (p *Posts) Deletions(ctx context.Context, cursor string) (timeline.Changes, error) {
+	return p.deletions.Since(ctx, cursor)
 }
 
 // Pending implements [timeline.Posts].

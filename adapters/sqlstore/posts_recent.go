@@ -13,7 +13,7 @@ import (
 const recentSQLite = `
 	SELECT id, author, pulled FROM gathuni_posts INDEXED BY gathuni_posts_live
 	WHERE live AND author IN (SELECT value FROM json_each($1)) AND id <= $2
-	ORDER BY id DESC LIMIT $3`
+	ORDER BY id DESC LIMIT CAST($3 AS BIGINT)`
 
 // recentPostgresOf returns the same query for Postgres, over a table of live posts.
 //

@@ -70,7 +70,7 @@ func (t *timelineSource) Recent(ctx context.Context, authors []int64, maxID int6
 	// authors the outer loop, which keeps SQLite from walking everyone's posts by id.
 	return querySource(ctx, t, scanPost, `
 		SELECT id, author, pulled FROM `+d.intRows("$1")+` AS a CROSS JOIN {posts}
-		WHERE author = a.value AND id <= $2 ORDER BY id DESC LIMIT $3`, d.ints(authors), maxID, n)
+		WHERE author = a.value AND id <= $2 ORDER BY id DESC`+d.firstRows("$3"), d.ints(authors), maxID, n)
 }
 
 func (t *timelineSource) Latest(ctx context.Context, maxID int64, n int) ([]timeline.Post, error) {
@@ -87,7 +87,7 @@ func (t *timelineSource) Following(ctx context.Context, user int64) ([]timeline.
 	// One row past the limit is enough for the feed to refuse the user.
 	return querySource(ctx, t, scan,
 		`SELECT author, COALESCE(version, 0) FROM {follows}
-		WHERE follower = CAST($1 AS BIGINT) AND author IS NOT NULL LIMIT $2`, user, timeline.MaxFollowing+1)
+		WHERE follower = CAST($1 AS BIGINT) AND author IS NOT NULL LIMIT CAST($2 AS BIGINT)`, user, timeline.MaxFollowing+1)
 }
 
 func (t *timelineSource) Followers(ctx context.Context, author, after int64, n int) ([]int64, error) {

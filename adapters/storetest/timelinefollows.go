@@ -33,7 +33,11 @@ func TimelineFollows(t *testing.T, open func(t *testing.T) timeline.Follows) {
 			{s.Unfollow, b, false, []int64{a}}, {s.Unfollow, a, true, nil},
 		} {
 			before := call(s.FollowersVersion(ctx, step.author)).ok(t)
+			cursor := call(s.FollowChanges(ctx, "")).ok(t).Cursor
 			require.NoError(t, step.write(ctx, user, step.author))
+			if step.changed {
+				require.Contains(t, call(s.FollowChanges(ctx, cursor)).ok(t).IDs, int64(user), "step %d", i)
+			}
 			after := call(s.FollowersVersion(ctx, step.author)).ok(t)
 			require.GreaterOrEqual(t, after, before, "step %d", i)
 			require.Equal(t, step.changed, after > before, "step %d", i)
@@ -44,6 +48,10 @@ func TimelineFollows(t *testing.T, open func(t *testing.T) timeline.Follows) {
 			call(s.Counts(ctx, user)).is(t, timeline.Counts{Following: int64(len(step.want))})
 			version = got.Version
 		}
+	})
+	t.Run("FollowChangesMissNothing", func(t *testing.T) {
+		s := open(t)
+		changesMissNothing(t, s.FollowChanges, func(id int64) error { return s.Follow(t.Context(), id, 7) })
 	})
 	t.Run("BadArguments", func(t *testing.T) {
 		s, ctx := open(t), t.Context()

@@ -83,6 +83,23 @@ func TimelinePosts(t *testing.T, open func(t *testing.T) timeline.Posts) {
 		call(s.Pending(ctx, 9)).is(t, posts{a, c})
 		call(s.Pulled(ctx, authors)).is(t, []int64{b.Author})
 	})
+	t.Run("PulledAuthorsAscend", func(t *testing.T) {
+		s, ctx := filled(t)
+		for _, id := range []int64{8, 9} {
+			call(s.Add(ctx, timeline.Post{ID: id, Author: 7, Pulled: true})).ok(t)
+		}
+		require.NoError(t, s.Delete(ctx, b.Author, b.ID))
+		call(s.PulledAuthors(ctx, math.MaxInt)).is(t, []int64{7, b.Author})
+		call(s.PulledAuthors(ctx, 1)).is(t, []int64{7})
+		require.Empty(t, call(s.PulledAuthors(ctx, -1)).ok(t))
+	})
+	t.Run("DeletionsMissNothing", func(t *testing.T) {
+		s, ctx := open(t), t.Context()
+		changesMissNothing(t, s.Deletions, func(id int64) error {
+			_, err := s.Add(ctx, timeline.Post{ID: id, Author: 7})
+			return errors.Join(err, s.Delete(ctx, 7, id))
+		})
+	})
 	t.Run("PendingUntilDelivered", func(t *testing.T) {
 		s, ctx := filled(t)
 		require.NoError(t, s.Delivered(ctx, timeline.Post{ID: a.ID, Author: 7}))

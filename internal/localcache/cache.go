@@ -1,6 +1,7 @@
 package localcache
 
 import (
+	"context"
 	"sync"
 	"time"
 )
@@ -11,6 +12,9 @@ import (
 // or a TTL old, the older generation is dropped and a new one starts. This bounds the
 // memory with no timer, and a hit writes nothing.
 type Cache[K comparable, V any] struct {
+	// Keep, if set before the first use, says which values may be stored.
+	Keep func(V) bool
+
 	ttl     time.Duration
 	maxSize int
 	size    func(V) int
@@ -20,6 +24,7 @@ type Cache[K comparable, V any] struct {
 	newer, older map[K]entry[V]
 	newerSize    int
 	newerStarted time.Duration
+	fetching     map[K]chan struct{} // each is closed when its LoadOne ends
 }
 
 type entry[V any] struct {
@@ -33,7 +38,7 @@ func New[K comparable, V any](ttl time.Duration, maxSize int, size func(V) int) 
 	if size == nil {
 		size = func(V) int { return 1 }
 	}
-	return &Cache[K, V]{ttl: ttl, maxSize: maxSize, size: size}
+	return &Cache[K, V]{ttl: ttl, maxSize: maxSize, size: size, fetching: map[K]chan struct{}{}}
 }
 
 // Get returns the value of key, and whether there is one.
@@ -89,8 +94,22 @@ func (c *Cache[K, V]) Load(keys []K, fetch func(missing []K) ([]V, error)) ([]V,
 	return values, nil
 }
 
-// LoadOne is Load for a single key.
-func (c *Cache[K, V]) LoadOne(key K, fetch func() (V, error)) (V, error) {
+// LoadOne is Load for a single key. A call that finds the key being fetched waits for
+// that, and fetches for itself only if no value was stored.
+func (c *Cache[K, V]) LoadOne(ctx context.Context, key K, fetch func() (V, error)) (V, error) {
+	value, found := c.Get(key)
+	if found {
+		return value, nil
+	}
+	if done, isFirst := c.startFetch(key); isFirst {
+		defer c.endFetch(key, done)
+	} else {
+		select {
+		case <-done:
+		case <-ctx.Done():
+			return value, ctx.Err()
+		}
+	}
 	if value, found := c.Get(key); found {
 		return value, nil
 	}
@@ -100,6 +119,24 @@ func (c *Cache[K, V]) LoadOne(key K, fetch func() (V, error)) (V, error) {
 		c.Put(ticket, key, value)
 	}
 	return value, err
+}
+
+func (c *Cache[K, V]) startFetch(key K) (done chan struct{}, isFirst bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	done, found := c.fetching[key]
+	if !found {
+		done = make(chan struct{})
+		c.fetching[key] = done
+	}
+	return done, !found
+}
+
+func (c *Cache[K, V]) endFetch(key K, done chan struct{}) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.fetching, key)
+	close(done)
 }
 
 // Ticket returns the ticket for a fetch that is about to start.
@@ -127,7 +164,7 @@ func (c *Cache[K, V]) Merge(t Ticket, key K, merge func(V) V) {
 }
 
 func (c *Cache[K, V]) store(t Ticket, key K, e entry[V]) bool {
-	if !c.guard.IsCurrent(t, key) {
+	if !c.guard.IsCurrent(t, key) || c.Keep != nil && !c.Keep(e.value) {
 		return false
 	}
 	if c.newer == nil || 2*c.newerSize >= c.maxSize || t.taken-c.newerStarted >= c.ttl {

@@ -1,6 +1,7 @@
 package localcache_test
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -71,10 +72,44 @@ func TestAWriterAlwaysReadsItsOwnWrite(t *testing.T) {
 			for range 2000 {
 				written := stored.Add(1)
 				c.Invalidate(1)
-				read, _ := c.LoadOne(1, func() (int64, error) { return stored.Load(), nil })
+				read, _ := c.LoadOne(t.Context(), 1, func() (int64, error) { return stored.Load(), nil })
 				assert.GreaterOrEqual(t, read, written)
 			}
 		})
 	}
 	wg.Wait()
+}
+
+func TestConcurrentMissesShareAFetch(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := localcache.New[int, int64](time.Hour, 100, nil)
+		var fetches atomic.Int64
+		load := func(ctx context.Context) (int64, error) {
+			return c.LoadOne(ctx, 1, func() (int64, error) {
+				fetches.Add(1)
+				time.Sleep(time.Second)
+				return 7, nil
+			})
+		}
+		var wg sync.WaitGroup
+		for range 10 {
+			wg.Go(func() { _, _ = load(t.Context()) })
+		}
+		synctest.Wait()
+		impatient, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		defer cancel()
+		_, err := load(impatient)
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+		wg.Wait()
+		require.EqualValues(t, 1, fetches.Load())
+	})
+}
+
+func TestKeepRefusesValues(t *testing.T) {
+	c := localcache.New[int, int](time.Hour, 100, nil)
+	c.Keep = func(value int) bool { return value > 0 }
+	values, err := c.Load([]int{0, 1}, func(keys []int) ([]int, error) { return keys, nil })
+	require.NoError(t, err)
+	require.Equal(t, []int{0, 1}, values)
+	require.Equal(t, []bool{false, true}, []bool{has(c, 0), has(c, 1)})
 }

@@ -7,7 +7,7 @@
 // been invalidated since.
 //
 // [Guard] is that rule alone, for a cache with its own storage. [Cache] adds a map
-// with a TTL and a bound on its size.
+// with a TTL and a bound on its size. [Poller] finds the changes that other processes make.
 package localcache
 
 import (

@@ -22,11 +22,14 @@
 //   - A scroll shows no post twice. It shows every candidate, and every post
 //     that the timeline held at its start, that the loader still returns.
 //     Newer posts wait for the next scroll.
+//   - After an unfollow, that author's posts leave the rest of the scroll. A
+//     candidate by someone whom the reader does not follow is marked Suggested.
 //   - A page is never longer than its limit, which may vary between pages.
 //   - Sponsored posts take positions 4, 12 and 20 of the scroll, whatever the
 //     size of its pages. They move organic posts down and replace none. A post
 //     that is a candidate by the time of its slot stays organic, and a slot
-//     with nothing to show goes to the next organic post.
+//     with nothing to show goes to the next organic post. Item.Sponsored thus marks
+//     a slot: to mark a paid post wherever it shows, keep that with its content.
 //   - A source that fails, panics or outlasts Options.Timeout is left out of
 //     that scroll. Only the timeline, the filter and the loader can fail a page,
 //     and then the same cursor can be tried again.

@@ -78,3 +78,30 @@ func TestTimelineThatCannotFilterIsRefused(t *testing.T) {
 	_, err = r.Page(background, reader, rank.Request{Filter: &timeline.Filter{}})
 	require.ErrorIs(t, err, rank.ErrInvalid)
 }
+
+func TestAnUnfollowedAuthorLeavesAScrollInProgress(t *testing.T) {
+	const olderThanTheWindow = 1
+	w := newWorld(t, down(30, 2)).withNoise(append(down(199, 100), olderThanTheWindow))
+	opts := rank.Options{Window: 110, Sources: []rank.Source{{Name: "friends", Find: offer(100, olderThanTheWindow)}}}
+	organic, _ := split(w.scroll(opts, func(page int) int {
+		if page == 1 {
+			require.NoError(t, w.feed.Unfollow(background, reader, noisy))
+		}
+		return 20
+	}))
+	require.Equal(t, append(down(199, 180), down(30, 2)...), organic)
+}
+
+func TestOnlyAStrangersPostIsSuggested(t *testing.T) {
+	const stranger, theirPost = 4, 50
+	w := newWorld(t, down(10, 1))
+	_, err := w.feed.Post(background, stranger, theirPost)
+	require.NoError(t, err)
+	items := w.scroll(rank.Options{
+		Window: 3, Sources: []rank.Source{{Name: "trending", Find: offer(theirPost, 9, 1)}}, Sponsored: offer(60),
+	}, by(2))
+	require.Len(t, items, 12)
+	for _, it := range items {
+		require.Equal(t, it.ID == theirPost, it.Suggested, it.ID)
+	}
+}

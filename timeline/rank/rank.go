@@ -17,6 +17,8 @@ import (
 type Timeline interface {
 	// Home behaves as [timeline.Feed.Home] does.
 	Home(ctx context.Context, user int64, q timeline.Query) (timeline.Page[timeline.Post], error)
+	// InHome behaves as [timeline.Feed.InHome] does.
+	InHome(ctx context.Context, user int64, ids []int64) ([]int64, error)
 }
 
 // A filterer is a Timeline that can apply a filter to the other sources' posts too.
@@ -56,6 +58,8 @@ type Item struct {
 	ID int64 `json:"post_id,string"`
 	// Sponsored posts must be marked as such to the reader. They have no Score.
 	Sponsored bool `json:"sponsored"`
+	// Suggested is true for any other post by an author whom the reader does not follow.
+	Suggested bool `json:"suggested,omitempty"`
 	// Sources names every source that offered the post.
 	Sources []string `json:"sources"`
 	Score   Score    `json:"score,omitempty"`
@@ -138,7 +142,7 @@ func (r *Ranker) Page(ctx context.Context, user int64, req Request) (Page, error
 		return Page{}, fmt.Errorf("rank: %w", err)
 	}
 	query := r.query + strconv.FormatInt(user, 10)
-	s := &scroll{Ranker: r, user: user, filter: req.Filter, signals: make(map[int64]*Signals)}
+	s := &scroll{Ranker: r, user: user, filter: req.Filter, signals: map[int64]*Signals{}, inHome: map[int64]bool{}}
 	if req.Cursor == "" {
 		if err := s.start(ctx, time.Now()); err != nil {
 			return Page{}, err

@@ -29,6 +29,8 @@ type scroll struct {
 	queue, ads, early []candidate // the cursor's Queue, Sponsored and Early
 	// signals holds what this request has loaded, with nil for a post that is gone.
 	signals map[int64]*Signals
+	// inHome holds those of them that now belong in the reader's timeline.
+	inHome map[int64]bool
 }
 
 func (s *scroll) resume(c cursor) {
@@ -98,7 +100,7 @@ func (s *scroll) pop(list *[]candidate) candidate {
 }
 
 func (s *scroll) explain(c candidate) Item {
-	it := Item{ID: c.id, Score: s.opts.Scorer(*s.signals[c.id], s.started)}
+	it := Item{ID: c.id, Suggested: !s.inHome[c.id], Score: s.opts.Scorer(*s.signals[c.id], s.started)}
 	for source, name := range s.names {
 		if c.from.has(source) {
 			it.Sources = append(it.Sources, name)
@@ -108,7 +110,7 @@ func (s *scroll) explain(c candidate) Item {
 }
 
 // fetch loads the signals that the lists lack in one batch, and drops the posts
-// that are gone or hidden from the queue and the sponsored list.
+// that are gone, hidden or unfollowed from the queue and the sponsored list.
 func (s *scroll) fetch(ctx context.Context, lists ...[]candidate) error {
 	var ids []int64
 	for _, c := range slices.Concat(lists...) {
@@ -132,12 +134,33 @@ func (s *scroll) fetch(ctx context.Context, lists ...[]candidate) error {
 			}
 		}
 	}
+	if err := s.findInHome(ctx, ids); err != nil {
+		return err
+	}
 	gone := func(c candidate) bool {
 		signals, asked := s.signals[c.id]
-		return asked && signals == nil
+		unfollowed := c.from.has(timelineSource) && !s.inHome[c.id]
+		return asked && (signals == nil || unfollowed)
 	}
 	s.queue = slices.DeleteFunc(s.queue, gone)
 	s.ads = slices.DeleteFunc(s.ads, gone)
+	return nil
+}
+
+// findInHome asks the timeline about the live posts that it has not just returned. The
+// ids are overwritten.
+func (s *scroll) findInHome(ctx context.Context, ids []int64) error {
+	ids = slices.DeleteFunc(ids, func(id int64) bool { return s.inHome[id] || s.signals[id] == nil })
+	if len(ids) == 0 {
+		return nil
+	}
+	found, err := s.home.InHome(ctx, s.user, ids)
+	if err != nil {
+		return fmt.Errorf("rank: checking follows: %w", err)
+	}
+	for _, id := range found {
+		s.inHome[id] = true
+	}
 	return nil
 }
 

@@ -79,6 +79,7 @@ func (s *scroll) readTimeline(ctx context.Context) (map[int64]sourceSet, error) 
 	from := make(map[int64]sourceSet, len(page.Items))
 	for _, p := range page.Items {
 		from[p.ID] = from[p.ID].with(timelineSource)
+		s.inHome[p.ID] = true
 	}
 	return from, nil
 }
@@ -95,7 +96,10 @@ func (s *scroll) freeze(ctx context.Context, from map[int64]sourceSet) error {
 		return err
 	}
 	totals := make(map[int64]float64, len(s.queue))
-	for _, c := range s.queue {
+	for i, c := range s.queue {
+		if s.inHome[c.id] { // so that it leaves with an unfollow, whichever source offered it
+			s.queue[i].from = c.from.with(timelineSource)
+		}
 		totals[c.id] = s.opts.Scorer(*s.signals[c.id], s.started).Total()
 	}
 	slices.SortFunc(s.queue, func(a, b candidate) int {

@@ -46,7 +46,7 @@ func (s *service) pruneInteractions(ctx context.Context) error {
 
 // affinity returns how many of each author's posts a user has lately liked.
 func (s *service) affinity(ctx context.Context, user int64) (map[int64]int64, error) {
-	return s.ranking.affinities.LoadOne(user, func() (map[int64]int64, error) {
+	return s.ranking.affinities.LoadOne(ctx, user, func() (map[int64]int64, error) {
 		s.storeCalls.Add(1)
 		authors, err := sqlrows.QueryAll(ctx, s.app.SQL.DB(), sqlrows.ScanOne[int64],
 			`SELECT author FROM interactions WHERE user_id = $1 ORDER BY post_id DESC LIMIT 300`, user)
@@ -60,7 +60,7 @@ func (s *service) affinity(ctx context.Context, user int64) (map[int64]int64, er
 
 // findTrending offers the posts with the largest share of the latest likes.
 func (s *service) findTrending(ctx context.Context, _ int64, _ int) ([]int64, error) {
-	return s.ranking.trending.LoadOne(everyone{}, func() ([]int64, error) {
+	return s.ranking.trending.LoadOne(ctx, everyone{}, func() ([]int64, error) {
 		s.storeCalls.Add(1)
 		return sqlrows.QueryAll(ctx, s.app.SQL.DB(), sqlrows.ScanOne[int64], `
 			SELECT post_id FROM (SELECT post_id FROM interactions WHERE made_at > $1 ORDER BY made_at DESC LIMIT 5000) AS latest
@@ -100,7 +100,7 @@ func (s *service) findCloseFriends(ctx context.Context, user int64, n int) ([]in
 
 // findSponsored gives every sponsored post the same chance, drawing again after each recheck.
 func (s *service) findSponsored(ctx context.Context, _ int64, _ int) ([]int64, error) {
-	return s.ranking.sponsored.LoadOne(everyone{}, func() ([]int64, error) {
+	return s.ranking.sponsored.LoadOne(ctx, everyone{}, func() ([]int64, error) {
 		s.storeCalls.Add(1)
 		return sqlrows.QueryAll(ctx, s.app.SQL.DB(), sqlrows.ScanOne[int64], `
 			SELECT post_id FROM sponsored JOIN posts ON id = post_id WHERE NOT deleted ORDER BY random() LIMIT 50`)
