@@ -37,7 +37,7 @@ func (l *Library) addRoutes(localUploads bool) {
 		}
 	}))
 	if localUploads {
-		l.app.Handle("PUT "+uploadPath+uploadFolder+"/{key}", l.uploads)
+		l.app.Upload("PUT "+uploadPath+uploadFolder+"/{key}", l.uploads.Receive, l.app.ByAddress)
 	}
 }
 
@@ -56,17 +56,15 @@ func (l *Library) signUpload(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	address := target.String()
 	if !target.IsAbs() {
-		target.Scheme, target.Host = "http", r.Host
-		if r.Header.Get("X-Forwarded-Proto") == "https" {
-			target.Scheme = "https"
-		}
+		address = l.app.Origin(r) + address
 	}
 	return web.WriteJSON(w, http.StatusOK, struct {
 		ID        int64  `json:"media_id,string"`
 		URL       string `json:"upload_url"`
 		ExpiresIn int    `json:"expires_in"`
-	}{id, target.String(), int(urlLifetime.Seconds())})
+	}{id, address, int(urlLifetime.Seconds())})
 }
 
 // Add stores a file as an upload of owner's, ready to attach.

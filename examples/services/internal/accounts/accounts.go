@@ -7,8 +7,10 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"embed"
+	"encoding/base32"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"strconv"
@@ -39,6 +41,9 @@ type Signup struct {
 	// Unique refuses a name that is taken in any letter case, and lets
 	// [Accounts.ByName] find it.
 	Unique bool
+	// Key, if not empty, is the request's Idempotency-Key. The same key, name and role
+	// get the same credentials again, so the key must be as secret as a token.
+	Key string
 	// Also, if not nil, writes the service's own rows in the same transaction.
 	Also func(tx *sql.Tx, id int64) error
 }
@@ -66,32 +71,57 @@ func Open(ctx context.Context, store *sqlstore.Store, ids *kgs.Snowflake) (*Acco
 // Login returns the form in which unique names are compared.
 func Login(name string) string { return cases.Fold().String(norm.NFKC.String(name)) }
 
+// The limits of [Signup.Key]. The shortest holds 128 random bits in base 62 or 64.
+const minKeyChars, maxKeyChars = 22, 255
+
+// token returns a random token, or the one that follows from the key. A resent sign-up
+// can so be given its token again, though only the hash was kept.
+func (s Signup) token() (string, error) {
+	if s.Key == "" {
+		return rand.Text(), nil
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "sign-up %+q %+q %+q", s.Key, Login(s.Name), s.Role))
+	return base32.StdEncoding.EncodeToString(sum[:20]), web.CheckText("Idempotency-Key", s.Key, minKeyChars, maxKeyChars)
+}
+
 // Create makes an account, or returns a 409 if its name is taken.
 func (a *Accounts) Create(ctx context.Context, s Signup) (Credentials, error) {
+	token, err := s.token()
+	if err != nil {
+		return Credentials{}, err
+	}
 	id, err := a.ids.Next(ctx)
 	if err != nil {
 		return Credentials{}, err
 	}
-	token := rand.Text()
-	hash := sha256.Sum256([]byte(token))
-	return Credentials{id, token}, a.store.Tx(ctx, func(tx *sql.Tx) error {
+	hash := fmt.Sprintf("%x", sha256.Sum256([]byte(token)))
+	taken := web.Errorf(http.StatusConflict, "“%s” is taken", s.Name)
+	err = a.store.Tx(ctx, func(tx *sql.Tx) error {
 		err := tx.QueryRowContext(ctx, `
 			INSERT INTO accounts (id, name, login, role, token_hash) VALUES ($1, $2, $3, $4, $5)
-			ON CONFLICT (login) DO NOTHING RETURNING id`,
-			id, s.Name, sql.NullString{String: Login(s.Name), Valid: s.Unique}, s.Role, hex.EncodeToString(hash[:])).Scan(&id)
+			ON CONFLICT DO NOTHING RETURNING id`,
+			id, s.Name, sql.NullString{String: Login(s.Name), Valid: s.Unique}, s.Role, hash).Scan(&id)
 		if errors.Is(err, sql.ErrNoRows) {
-			return web.Errorf(http.StatusConflict, "%q is taken", s.Name)
+			return taken
 		}
 		if err != nil || s.Also == nil {
 			return err
 		}
 		return s.Also(tx, id)
 	})
+	if !errors.Is(err, taken) {
+		return Credentials{id, token}, err
+	}
+	first, err := a.find(ctx, "token_hash", hash, taken)
+	if err != nil {
+		return Credentials{}, err
+	}
+	return Credentials{first.ID, token}, a.store.Sync(ctx) // the first request may have failed while waiting for a standby
 }
 
 // ByName returns the account with a unique name, or a 404.
 func (a *Accounts) ByName(ctx context.Context, name string) (Account, error) {
-	missing := web.Errorf(http.StatusNotFound, "there is no user %.80q", name)
+	missing := web.Errorf(http.StatusNotFound, "nobody is called “%.80s”", name)
 	if web.CheckText("name", name, 1, 1000) != nil {
 		return Account{}, missing
 	}
@@ -117,7 +147,7 @@ func (a *Accounts) find(ctx context.Context, column, value string, missing error
 
 var (
 	errNoToken  = web.Errorf(http.StatusUnauthorized, "send your token as Authorization: Bearer TOKEN")
-	errBadToken = web.Errorf(http.StatusUnauthorized, "the token is not known")
+	errBadToken = web.Errorf(http.StatusUnauthorized, "this service does not know that token")
 )
 
 // Token returns the request's bearer token, or "".

@@ -20,6 +20,7 @@ type Config struct {
 
 	postgres, replicas, redis, kafka, s3, prefix string
 	proxies                                      []netip.Prefix
+	maxRequests, maxConnections                  int
 }
 
 // Alone reports whether the database is SQLite and the caches are in this process.
@@ -36,10 +37,12 @@ func parseFlags(service Service, args []string) (c Config, err error) {
 	flags.BoolVar(&c.Demo, "demo", false, "fill an empty store with generated users and activity")
 	flags.StringVar(&c.postgres, "postgres", "", "Postgres `URL`, in place of SQLite")
 	flags.StringVar(&c.redis, "redis", "", "`URL` of Redis, or of nodes of a Redis Cluster with commas between")
-	flags.StringVar(&c.kafka, "kafka", "", "Kafka `brokers`, with commas between")
+	flags.StringVar(&c.kafka, "kafka", "", "Kafka `brokers`, with commas between; for TLS and SASL, kafkas://USER:PASSWORD@BROKERS")
 	flags.StringVar(&c.s3, "s3", "", "S3 `URL`, as https://KEY:SECRET@HOST/BUCKET, in place of a local folder")
 	flags.StringVar(&c.prefix, "prefix", service.Name, "`word` that starts Redis keys and Kafka topics")
-	flags.Func("trusted-proxies", "`networks` whose X-Forwarded-For is believed, as 10.0.0.0/8,...", func(list string) error {
+	flags.IntVar(&c.maxRequests, "max-requests", 256*max(runtime.GOMAXPROCS(0), 2), "`number` of requests in flight on one route, past which it answers 503")
+	flags.IntVar(&c.maxConnections, "max-connections", 25_000, "`number` of open connections, past which new ones are refused")
+	flags.Func("trusted-proxies", "`networks` whose X-Forwarded-For, -Proto and -Host are believed, as 10.0.0.0/8,...", func(list string) error {
 		c.proxies = nil
 		for network := range strings.SplitSeq(list, ",") {
 			prefix, err := netip.ParsePrefix(strings.TrimSpace(network))
@@ -71,6 +74,9 @@ func parseFlags(service Service, args []string) (c Config, err error) {
 	}
 	if flags.NArg() > 0 {
 		return c, fmt.Errorf("unexpected argument %q; see -help", flags.Arg(0))
+	}
+	if min(c.maxRequests, c.maxConnections) < 1 || max(c.maxRequests, c.maxConnections) > 1_000_000 {
+		return c, errors.New("-max-requests and -max-connections must be from 1 to 1,000,000")
 	}
 	if c.DataDir == "" {
 		c.DataDir, err = defaultDataDir()

@@ -36,9 +36,9 @@ func (a *App) observe() {
 	a.Counter("outbox_errors_total", "Failed attempts to relay events.", func() int64 { return a.relay.Stats().Errors })
 
 	a.Handle("GET /metrics", promhttp.HandlerFor(a.metrics, promhttp.HandlerOpts{}))
-	a.Route("GET /healthz", func(w http.ResponseWriter, _ *http.Request) error {
+	a.Handle("GET /healthz", web.Handler(func(w http.ResponseWriter, _ *http.Request) error {
 		return web.WriteJSON(w, http.StatusOK, map[string]string{"status": "ok"})
-	})
+	}))
 	a.Route("GET /readyz", a.ready)
 }
 
@@ -73,39 +73,6 @@ func (a *App) Counter(name, help string, read func() int64) {
 func (a *App) Gauge(name, help string, read func() float64) {
 	a.metrics.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Namespace: a.service.Name, Name: name, Help: help}, read))
 }
-
-// A response notes its status for the metrics. Until a route takes it, it turns the
-// router's own plain-text refusals into problem documents.
-type response struct {
-	http.ResponseWriter
-	request *http.Request
-	status  int
-	routed  bool
-}
-
-func (a *App) route(w http.ResponseWriter, r *http.Request) {
-	a.mux.ServeHTTP(&response{ResponseWriter: w, request: r}, r)
-}
-
-func (r *response) refused() bool { return !r.routed && r.status >= http.StatusBadRequest }
-
-func (r *response) WriteHeader(status int) {
-	if r.status = status; r.refused() {
-		web.Fail(r.ResponseWriter, r.request, web.Errorf(status, "there is no route %.20s %.200s", r.request.Method, r.request.URL.EscapedPath()))
-		return
-	}
-	r.ResponseWriter.WriteHeader(status)
-}
-
-func (r *response) Write(b []byte) (int, error) {
-	if r.refused() {
-		return len(b), nil
-	}
-	return r.ResponseWriter.Write(b)
-}
-
-// Unwrap lets an [http.ResponseController] flush and set deadlines.
-func (r *response) Unwrap() http.ResponseWriter { return r.ResponseWriter }
 
 // measured times a route. It looks up the histogram of each status only once.
 func (a *App) measured(pattern string, next http.Handler) http.Handler {

@@ -16,12 +16,13 @@ import (
 	"github.com/gathuni/gathuni/ratelimit"
 )
 
-// Route serves pattern with h, behind the given middleware, outermost first.
+// Route serves pattern with h, behind [App.Admit] and the given middleware, outermost first.
 func (a *App) Route(pattern string, h web.Handler, middleware ...web.Middleware) {
-	a.Handle(pattern, h, middleware...)
+	a.Handle(pattern, h, append([]web.Middleware{a.Admit}, middleware...)...)
 }
 
-// Handle is [App.Route] for a plain handler, which has no time limit of its own.
+// Handle is [App.Route] for a plain handler, with no time limit and no cap on requests
+// in flight: a stream, a download, or an answer that costs no more than a refusal.
 func (a *App) Handle(pattern string, h http.Handler, middleware ...web.Middleware) {
 	for _, wrap := range slices.Backward(middleware) {
 		h = wrap(h)
@@ -59,7 +60,7 @@ func (a *App) newLimit(name string, limit ratelimit.Limit, key ratelimit.KeyFunc
 		Key: key,
 		Refuse: func(w http.ResponseWriter, r *http.Request, refusal ratelimit.Refusal) {
 			if refusal.Status == http.StatusTooManyRequests {
-				refusal.Err = web.Errorf(refusal.Status, "over the %q limit of %d in %v", name, limit.Count, limit.Per)
+				refusal.Err = web.Errorf(refusal.Status, "that was too many requests in a short time")
 			}
 			web.Fail(w, r, refusal.Err)
 		},
@@ -117,8 +118,12 @@ func (a *App) serve(ctx context.Context, listener net.Listener) error {
 func (a *App) serveHTTP(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
 		Handler:           http.HandlerFunc(a.route),
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 5 * time.Minute, WriteTimeout: 5 * time.Minute, IdleTimeout: 2 * time.Minute,
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: 32 << 10,
+	}
+	listener, err := a.capConnections(listener)
+	if err != nil {
+		return err
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()

@@ -86,7 +86,11 @@ func (a *App) openLog(ctx context.Context) (err error) {
 		a.Log, err = events.NewMemoryLog(&events.MemoryLogOptions{Logger: slog.Default()})
 		return err
 	}
-	client, err := kgo.NewClient(kgo.SeedBrokers(strings.Split(a.kafka, ",")...), kgo.MetadataMinAge(250*time.Millisecond))
+	options, err := kafkaOptions(a.kafka)
+	if err != nil {
+		return fmt.Errorf("-kafka: %w", err)
+	}
+	client, err := kgo.NewClient(append(options, kgo.MetadataMinAge(250*time.Millisecond))...)
 	if err == nil {
 		a.closers = append(a.closers, client.Close)
 		err = client.Ping(ctx)

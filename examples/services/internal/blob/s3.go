@@ -1,7 +1,6 @@
 package blob
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,14 +10,10 @@ import (
 	"net/url"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 )
-
-// partBytes is the smallest part that S3 takes.
-const partBytes = 5 << 20
 
 type bucket struct {
 	client       *minio.Client
@@ -48,8 +43,13 @@ func OpenS3(ctx context.Context, address string) (Store, error) {
 	}
 	// With fixed credentials and a region, the client talks only to this endpoint.
 	region := cmp.Or(u.Query().Get("region"), "us-east-1")
+	transport, err := minio.DefaultTransport(u.Scheme == "https")
+	if err != nil {
+		return nil, err
+	}
+	transport.DialContext = dialWatched
 	b.client, err = minio.New(u.Host, &minio.Options{
-		Creds: credentials.NewStaticV4(key, secret, session), Secure: u.Scheme == "https", Region: region, MaxRetries: 3,
+		Creds: credentials.NewStaticV4(key, secret, session), Secure: u.Scheme == "https", Region: region, MaxRetries: 3, Transport: transport,
 	})
 	if err != nil || b.name == "" {
 		return nil, malformed
@@ -64,53 +64,30 @@ func OpenS3(ctx context.Context, address string) (Store, error) {
 	return b, nil
 }
 
+// Put gathers the object in a temporary file, so that a slow sender holds neither
+// memory nor a connection to S3.
 func (b *bucket) Put(ctx context.Context, key string, r io.Reader, headers Headers) (int64, error) {
-	if err := checkKey(key); err != nil {
+	if err := errors.Join(checkKey(key), ctx.Err()); err != nil {
 		return 0, err
 	}
-	// Given no size, the client sets a whole part aside. So an object that ends within
-	// its first part is read here, into no more memory than it needs.
-	source := &watchedReader{r: r}
-	head, err := io.ReadAll(io.LimitReader(source, partBytes))
+	temp, err := os.CreateTemp("", "gathuni-blob")
+	if err != nil {
+		return 0, err
+	}
+	if os.Remove(temp.Name()) != nil { // now, so that a crash leaves nothing; Windows must wait
+		defer os.Remove(temp.Name())
+	}
+	defer temp.Close()
+	size, err := io.Copy(temp, r)
+	if err == nil {
+		_, err = b.client.PutObject(ctx, b.name, b.prefix+key, io.NewSectionReader(temp, 0, size), size, minio.PutObjectOptions{
+			ContentType: headers.ContentType, CacheControl: headers.CacheControl, DisableMultipart: true,
+		})
+	}
 	if err != nil {
 		return 0, fmt.Errorf("blob: put %s: %w", key, err)
 	}
-	body, size := io.Reader(bytes.NewReader(head)), int64(len(head))
-	if size == partBytes {
-		body, size = io.MultiReader(body, source), -1
-	}
-	// The upload outlives ctx for a moment, or the client could not discard its parts.
-	upload, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, cancel) })()
-	if err := ctx.Err(); err != nil {
-		return 0, err
-	}
-	info, err := b.client.PutObject(upload, b.name, b.prefix+key, body, size, minio.PutObjectOptions{
-		ContentType: headers.ContentType, CacheControl: headers.CacheControl, PartSize: partBytes,
-	})
-	if err != nil {
-		return 0, fmt.Errorf("blob: put %s: %w", key, cmp.Or(source.err, ctx.Err(), err))
-	}
-	return info.Size, nil
-}
-
-// A watchedReader disguises its reader's errors. The client would take
-// [io.ErrUnexpectedEOF] for the end, and store a request body that was cut short.
-type watchedReader struct {
-	r   io.Reader
-	err error
-}
-
-func (w *watchedReader) Read(p []byte) (n int, err error) {
-	if w.err != nil {
-		return 0, w.err
-	}
-	if n, err = w.r.Read(p); err != nil && err != io.EOF { //nolint:errorlint // only the bare io.EOF is an end
-		w.err = fmt.Errorf("reading: %w", err)
-		return n, w.err
-	}
-	return n, err
+	return size, nil
 }
 
 func (b *bucket) Open(ctx context.Context, key string) (io.ReadSeekCloser, Info, error) {

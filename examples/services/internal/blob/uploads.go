@@ -5,9 +5,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -17,13 +15,10 @@ import (
 	"github.com/gathuni/gathuni/examples/services/internal/web"
 )
 
-// maxDiscardBytes is how much of a refused upload is read, so that its sender hears why.
-const maxDiscardBytes = 64 << 20
-
 // Uploads signs URLs that each let their holder PUT one object of one size. A URL
 // works any number of times until it expires, so never publish the object itself.
 //
-// S3 takes its uploads directly. For a folder, serve Uploads at its path.
+// S3 takes its uploads directly. For a folder, serve [Uploads.Receive] at its path.
 type Uploads struct {
 	store  Store
 	path   string
@@ -58,19 +53,9 @@ func (u *Uploads) sign(key, size, expires string) string {
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-// ServeHTTP takes a PUT to a folder's URL. Like S3, it answers 200, or 403 to
-// anything but what was signed.
-func (u *Uploads) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if err := u.receive(r); err != nil {
-		// Many clients read nothing until they have sent it all. One that sent Expect is listening.
-		if r.Header.Get("Expect") == "" && r.ContentLength <= maxDiscardBytes {
-			_, _ = io.CopyN(io.Discard, r.Body, maxDiscardBytes)
-		}
-		web.Fail(w, r, err)
-	}
-}
-
-func (u *Uploads) receive(r *http.Request) error {
+// Receive takes a PUT to a folder's URL. Like S3, it answers 200, or 403 to anything
+// but what was signed.
+func (u *Uploads) Receive(_ http.ResponseWriter, r *http.Request) error {
 	key, query := strings.TrimPrefix(r.URL.Path, u.path), r.URL.Query()
 	size, expires := query.Get("size"), query.Get("expires")
 	if !hmac.Equal([]byte(query.Get("signature")), []byte(u.sign(key, size, expires))) {
@@ -82,10 +67,6 @@ func (u *Uploads) receive(r *http.Request) error {
 	if strconv.FormatInt(r.ContentLength, 10) != size {
 		return web.Errorf(http.StatusForbidden, "the upload URL is for a Content-Length of exactly %s", size)
 	}
-	body := &watchedReader{r: r.Body}
-	_, err := u.store.Put(r.Context(), key, body, Headers{})
-	if body.err != nil {
-		return errors.Join(web.Errorf(http.StatusBadRequest, "the body was cut short"), err)
-	}
+	_, err := u.store.Put(r.Context(), key, r.Body, Headers{})
 	return err
 }

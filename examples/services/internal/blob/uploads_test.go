@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gathuni/gathuni/examples/services/internal/blob"
+	"github.com/gathuni/gathuni/examples/services/internal/web"
 	"github.com/gathuni/gathuni/internal/testkit/servers"
 )
 
@@ -29,7 +30,7 @@ func TestUploads(t *testing.T) {
 
 func testUploads(t *testing.T, store blob.Store) {
 	ctx, uploads := t.Context(), blob.NewUploads(store, "/up/", []byte("secret"))
-	server := httptest.NewServer(uploads)
+	server := httptest.NewServer(web.Handler(uploads.Receive))
 	defer server.Close()
 	sign := func(while time.Duration) string {
 		target, err := uploads.URL(ctx, "in/one", 5, while)

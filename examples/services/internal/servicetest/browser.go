@@ -57,12 +57,23 @@ func Browser(t *testing.T) *Tab {
 	}
 	ctx, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
 	t.Cleanup(stop)
+	return openTab(ctx, t)
+}
+
+// NewTab opens another tab, which shares this one's storage and connections.
+func (b *Tab) NewTab() *Tab {
+	b.t.Helper()
+	return openTab(b.ctx, b.t)
+}
+
+func openTab(ctx context.Context, t *testing.T) *Tab {
+	t.Helper()
 	ctx, closeTab := chromedp.NewContext(ctx)
 	t.Cleanup(closeTab)
 
 	tab := &Tab{t: t, ctx: ctx}
-	require.NoError(t, chromedp.Listen(ctx, tab.watch), "start %s", program)
-	_, err = chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	require.NoError(t, chromedp.Listen(ctx, tab.watch), "start Chromium")
+	_, err := chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	require.NoError(t, err)
 	tab.Desktop()
 	return tab

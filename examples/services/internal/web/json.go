@@ -68,13 +68,20 @@ func WriteRawJSON(w http.ResponseWriter, status int, body []byte) {
 // CheckText returns a 400 unless s has from least to most characters, and no
 // control character but tabs and line breaks.
 func CheckText(field, s string, least, most int) error {
-	if n := utf8.RuneCountInString(s); n > most || utf8.RuneCountInString(strings.TrimSpace(s)) < least {
-		return Errorf(http.StatusBadRequest, "%s must have %d to %d characters", field, least, most)
+	var fault string
+	switch text := strings.TrimSpace(s); {
+	case utf8.RuneCountInString(s) > most:
+		fault = "can have up to " + Count(most) + " characters"
+	case text == "" && least > 0:
+		fault = "is empty"
+	case utf8.RuneCountInString(text) < least:
+		fault = "needs at least " + Count(least) + " characters"
+	case !utf8.ValidString(s) || strings.ContainsFunc(s, func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\t\r\n", r) }):
+		fault = "must be text with no control characters"
+	default:
+		return nil
 	}
-	if !utf8.ValidString(s) || strings.ContainsFunc(s, func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\t\r\n", r) }) {
-		return Errorf(http.StatusBadRequest, "%s must be text with no control characters", field)
-	}
-	return nil
+	return Errorf(http.StatusBadRequest, "the %s %s", strings.ReplaceAll(field, "_", " "), fault).In(field)
 }
 
 // QueryInt returns a whole-number query parameter, or fallback if it is absent.
@@ -85,7 +92,7 @@ func QueryInt(r *http.Request, name string, fallback, least, most int) (int, err
 	}
 	n, err := strconv.Atoi(text)
 	if err != nil || n < least || n > most {
-		return 0, Errorf(http.StatusBadRequest, "%s must be a whole number from %d to %d", name, least, most)
+		return 0, Errorf(http.StatusBadRequest, "%s must be a whole number from %d to %d", name, least, most).In(name)
 	}
 	return n, nil
 }

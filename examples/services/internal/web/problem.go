@@ -9,7 +9,10 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"strconv"
 	"time"
+
+	"github.com/gathuni/gathuni/ratelimit"
 )
 
 // Timeout is how long a [Handler] may work on a request.
@@ -19,7 +22,10 @@ const Timeout = 10 * time.Second
 type Problem struct {
 	Status int    `json:"status"`
 	Title  string `json:"title"`
+	// Detail is a clause that a page can show to a person.
 	Detail string `json:"detail"`
+	// Field is the API's name for the input that is at fault, if one is.
+	Field string `json:"field,omitempty"`
 	// State is the current state of what a 409 conflicts with, if it has one.
 	State string `json:"state,omitempty"`
 }
@@ -29,29 +35,53 @@ func Errorf(status int, format string, args ...any) *Problem {
 	return &Problem{Status: status, Title: http.StatusText(status), Detail: fmt.Sprintf(format, args...)}
 }
 
+// In returns a copy of p that blames one input.
+func (p *Problem) In(field string) *Problem {
+	blamed := *p
+	blamed.Field = field
+	return &blamed
+}
+
 func (p *Problem) Error() string { return p.Detail }
 
-// Fail answers with err. An error that is not a [Problem] came from a store: it is
-// logged, and the client gets a 503 that names no server.
+var (
+	errBusy      = Errorf(http.StatusServiceUnavailable, "the service is too busy just now")
+	errStoreDown = Errorf(http.StatusServiceUnavailable, "the service cannot reach its storage just now")
+
+	problemType = []string{"application/problem+json"}
+)
+
+// Fail answers with err. An error that is not a [Problem] or [ratelimit.ErrBusy] came
+// from a store: it is logged, and the client gets a 503 that names no server.
 func Fail(w http.ResponseWriter, r *http.Request, err error) {
-	problem, ok := errors.AsType[*Problem](err)
-	if tooLarge, is := errors.AsType[*http.MaxBytesError](err); is {
-		problem = Errorf(http.StatusRequestEntityTooLarge, "the body is over %d bytes", tooLarge.Limit)
-	} else if !ok {
-		if !errors.Is(r.Context().Err(), context.Canceled) {
-			slog.ErrorContext(r.Context(), "request failed", "route", r.Pattern, "error", err)
-		}
-		problem = Errorf(http.StatusServiceUnavailable, "a store is not answering; try again shortly")
-		w.Header().Set("Retry-After", "1")
+	problem, h := problemOf(r, err), w.Header()
+	switch {
+	case problem.Status == http.StatusUnauthorized:
+		h.Set("WWW-Authenticate", "Bearer")
+	case problem.Status == http.StatusServiceUnavailable && h.Get("Retry-After") == "":
+		h.Set("Retry-After", "1")
 	}
-	if problem.Status == http.StatusUnauthorized {
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	}
-	w.Header().Set("Content-Type", "application/problem+json")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Cache-Control", "no-store")
+	body, _ := json.Marshal(problem) // strings and a number always encode
+	h["Content-Type"], h["X-Content-Type-Options"], h["Cache-Control"] = problemType, noSniff, noStore
+	h["Content-Length"] = []string{strconv.Itoa(len(body) + 1)}
 	w.WriteHeader(problem.Status)
-	_ = json.NewEncoder(w).Encode(problem) // the client has gone
+	_, _ = w.Write(append(body, '\n')) // the client has gone
+}
+
+func problemOf(r *http.Request, err error) *Problem {
+	if errors.Is(err, ratelimit.ErrBusy) {
+		return errBusy
+	}
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return Errorf(http.StatusRequestEntityTooLarge, "that is over the limit of %s", Size(tooLarge.Limit))
+	}
+	if problem, ok := errors.AsType[*Problem](err); ok {
+		return problem
+	}
+	if !errors.Is(r.Context().Err(), context.Canceled) {
+		slog.ErrorContext(r.Context(), "request failed", "route", r.Pattern, "error", err)
+	}
+	return errStoreDown
 }
 
 // A Handler answers a request within [Timeout], or returns an error for [Fail].

@@ -19,13 +19,22 @@ export const el = (tag, attributes, ...children) => build(document.createElement
 export const svg = (tag, attributes, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-/** A Problem is a refusal by the service. Its status is 0 if no answer came. */
+/** Makes a sentence of a clause. */
+export const sentence = (clause) => clause.replace(/^\p{Ll}/u, (letter) => letter.toUpperCase()).replace(/(?<![.?!])$/, ".");
+
+/** A Problem is a refusal by the service, worded for a person. Its status is 0 if no answer came. */
 export class Problem extends Error {
-  constructor(status, message, state) {
+  constructor(status, message, { state, field } = {}) {
     super(message);
-    Object.assign(this, { status, state });
+    Object.assign(this, { status, state, field });
   }
 }
+
+const answerMs = 20000;
+const noAnswer = () => new Problem(0, "The service did not answer. Check your connection.");
+
+/** Returns a secret for an Idempotency-Key. Unlike crypto.randomUUID, it works without HTTPS. */
+export const randomKey = () => Array.from(crypto.getRandomValues(new Uint8Array(16)), (n) => n.toString(16).padStart(2, "0")).join("");
 
 /** Returns the signed-in user that the browser keeps for a service: an object with a token, or null. */
 export function session(service) {
@@ -37,24 +46,48 @@ export function session(service) {
   };
 }
 
-/** Sends a request and returns its Response, or throws a Problem. */
+/** Sends a request and returns its Response, or throws a Problem. Only an upload, which has a body, may take long. */
 export async function request(method, url, { token, json, body, headers = {}, signal } = {}) {
+  const patience = new AbortController();
+  const timer = body === undefined && setTimeout(() => patience.abort(), answerMs);
   if (token) headers = { ...headers, Authorization: `Bearer ${token}` };
   if (json !== undefined) [headers, body] = [{ ...headers, "Content-Type": "application/json" }, JSON.stringify(json)];
-  const response = await fetch(url, { method, headers, body, signal }).catch((error) => {
-    throw signal?.aborted ? error : new Problem(0, "The service did not answer. Check your connection and try again.");
-  });
+  const response = await fetch(url, { method, headers, body, signal: AbortSignal.any([patience.signal, signal ?? []].flat()) })
+    .catch((error) => Promise.reject(signal?.aborted ? error : noAnswer()))
+    .finally(() => clearTimeout(timer));
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));
-  const wait = response.headers.get("Retry-After");
-  const detail = problem.detail ?? `the service answered ${response.status}`;
-  throw new Problem(response.status, wait ? `${detail}; try again in ${wait} s` : detail, problem.state);
+  const seconds = Number(response.headers.get("Retry-After"));
+  const advice = seconds > 0 ? ` Try again in ${seconds > 1 ? plural(seconds, "second") : "a moment"}.` : "";
+  throw new Problem(response.status, sentence(problem.detail ?? `something went wrong (error ${response.status})`) + advice, problem);
 }
 
-/** Is request for JSON. It returns the decoded answer, or null if that is empty. */
-export async function api(method, url, options) {
-  const text = await (await request(method, url, options)).text();
+/** Returns a response's JSON, or null if it is empty. */
+export async function decode(response) {
+  const text = await response.text().catch(() => Promise.reject(noAnswer()));
   return text ? JSON.parse(text) : null;
+}
+
+/** Is request for JSON. */
+export const api = async (method, url, options) => decode(await request(method, url, options));
+
+const notices = new Map(); // by cause
+const noticeText = el("span", { class: "grow" });
+const noticeButton = el("button");
+const noticeBar = el("div", { id: "notice", role: "alert", hidden: true }, noticeText, noticeButton);
+document.body.prepend(noticeBar);
+
+/** Shows {text, label, action, urgent} at the top of the page, until it is called with the cause alone. */
+export function notice(cause, content) {
+  if (content) notices.set(cause, content);
+  else notices.delete(cause);
+  const all = [...notices.values()];
+  const shown = all.find(({ urgent }) => urgent) ?? all[0];
+  noticeBar.hidden = !shown;
+  if (!shown) return;
+  if (noticeText.textContent !== shown.text) noticeText.textContent = shown.text; // or a screen reader repeats it
+  noticeButton.textContent = shown.label;
+  noticeButton.onclick = shown.action;
 }
 
 let toastTimer;
@@ -64,16 +97,19 @@ document.body.append(toaster);
 /** Shows a message for a few seconds. */
 export function toast(message) {
   toaster.textContent = message;
+  toaster.classList.remove("failure");
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => toaster.replaceChildren(), 3500);
 }
 
-/** Returns a handler that runs action and shows its failure as a toast. */
+/** Returns a handler that runs action and shows its failure as a toast, which the next success clears. */
 export const attempt = (action) => async (...args) => {
   try {
     await action(...args);
+    if (toaster.classList.contains("failure")) toast("");
   } catch (error) {
     toast(error.message);
+    toaster.classList.add("failure");
     if (!(error instanceof Problem)) throw error;
   }
 };
@@ -81,7 +117,7 @@ export const attempt = (action) => async (...args) => {
 /** Calls action with a form's fields on each submit, one at a time, and shows its failure in the form. */
 export function onSubmit(form, action) {
   const problem = $(".problem", form) ?? form.appendChild(el("p", { class: "problem", role: "alert" }));
-  form.addEventListener("reset", () => problem.replaceChildren());
+  for (const type of ["reset", "input"]) form.addEventListener(type, () => problem.replaceChildren());
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (form.ariaBusy) return;
@@ -91,6 +127,7 @@ export function onSubmit(form, action) {
       await action(Object.fromEntries(new FormData(form)));
     } catch (error) {
       problem.textContent = error.message;
+      if (error.field) form.elements.namedItem(error.field)?.focus?.();
       if (!(error instanceof Problem)) throw error;
     } finally {
       form.ariaBusy = null;
