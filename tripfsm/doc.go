@@ -37,14 +37,16 @@
 // Its Data is at most [MaxDataBytes], and is copied into each of its events.
 // Two trips can be on offer to one driver, who can accept only one; dispatchers
 // avoid that with a lease. Nothing happens by itself: a dispatcher calls
-// [Machine.Expire] and [Machine.GiveUp]. Times are UTC, to the microsecond.
+// [Machine.Expire], [Machine.GiveUp] and [Machine.Abandon]. Times are UTC, to the
+// microsecond.
 //
 // # Reading order
 //
 // Start with state.go and table.go, the state machine itself, and trip.go. Then
 // write.go holds every rule for changing one trip, with no I/O. The calls in
-// machine.go (riders, drivers and operators) and offer.go (dispatchers) apply those
-// rules through store.go, and resend.go recognises a call that has already taken effect.
+// machine.go (riders, drivers and operators), offer.go and abandon.go (dispatchers)
+// apply those rules through store.go, and resend.go recognises a call that has
+// already taken effect.
 // Last come memory.go, which is one store, and event.go and relay.go, which
 // publish its changes.
 package tripfsm

@@ -48,6 +48,7 @@ type MemoryStore struct {
 	active   map[user]int64          // the id of each user's active trip
 	offers   *btree.BTreeG[offerKey] // unanswered, live or not
 	matching *btree.BTreeG[int64]    // the ids of the trips in MATCHING
+	underway *btree.BTreeG[int64]    // the ids of the drivers who have a trip
 	pending  []Change                // not yet published
 }
 
@@ -82,6 +83,7 @@ func NewMemoryStore(opts *MemoryStoreOptions) (*MemoryStore, error) {
 		trips:    map[int64]*storedTrip{},
 		active:   map[user]int64{},
 		matching: btree.NewOrderedG[int64](degree),
+		underway: btree.NewOrderedG[int64](degree),
 		offers: btree.NewG(degree, func(a, b offerKey) bool {
 			return cmp.Or(cmp.Compare(a.driverID, b.driverID), cmp.Compare(a.tripID, b.tripID)) < 0
 		}),
@@ -141,6 +143,7 @@ func (s *MemoryStore) index(t Trip) {
 		s.matching.ReplaceOrInsert(t.ID)
 	} else {
 		s.active[user{Driver, t.DriverID}] = t.ID
+		s.underway.ReplaceOrInsert(t.DriverID)
 	}
 	if t.Offer.DriverID != 0 {
 		s.offers.ReplaceOrInsert(offerKey{t.Offer.DriverID, t.ID})
@@ -152,6 +155,7 @@ func (s *MemoryStore) unindex(t Trip) {
 	delete(s.active, user{Rider, t.RiderID})
 	delete(s.active, user{Driver, t.DriverID})
 	s.matching.Delete(t.ID)
+	s.underway.Delete(t.DriverID)
 	s.offers.Delete(offerKey{t.Offer.DriverID, t.ID})
 }
 

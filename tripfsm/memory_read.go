@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/google/btree"
 )
 
 // Get implements [Store].
@@ -25,10 +27,20 @@ func (s *MemoryStore) History(ctx context.Context, tripID int64) ([]Change, erro
 
 // Matching implements [Store].
 func (s *MemoryStore) Matching(ctx context.Context, afterID int64, limit int) ([]Trip, error) {
+	return s.page(ctx, s.matching, afterID, limit, func(id int64) int64 { return id })
+}
+
+// Underway implements [Store].
+func (s *MemoryStore) Underway(ctx context.Context, afterDriverID int64, limit int) ([]Trip, error) {
+	return s.page(ctx, s.underway, afterDriverID, limit, func(id int64) int64 { return s.active[user{Driver, id}] })
+}
+
+// page returns the trips of the first limit keys of an index that are above after.
+func (s *MemoryStore) page(ctx context.Context, index *btree.BTreeG[int64], after int64, limit int, tripID func(key int64) int64) ([]Trip, error) {
 	return readLocked(ctx, s, func() (trips []Trip, _ error) {
-		s.matching.AscendGreaterOrEqual(afterID, func(id int64) bool {
-			if id != afterID && len(trips) < limit {
-				trips = append(trips, s.trips[id].trip.clone())
+		index.AscendGreaterOrEqual(after, func(key int64) bool {
+			if key != after && len(trips) < limit {
+				trips = append(trips, s.trips[tripID(key)].trip.clone())
 			}
 			return len(trips) < limit
 		})

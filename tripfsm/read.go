@@ -25,10 +25,26 @@ func (m *Machine) History(ctx context.Context, tripID int64) ([]Change, error) {
 // Matching returns up to limit trips in MATCHING, by ascending id. Pass 0 as
 // afterID for the first batch, and then the last id returned.
 func (m *Machine) Matching(ctx context.Context, afterID int64, limit int) ([]Trip, error) {
-	if limit < 1 || limit > MaxBatch {
-		return nil, fmt.Errorf("%w: limit %d is not in 1 to %d", ErrInvalid, limit, MaxBatch)
+	if err := checkLimit(limit); err != nil {
+		return nil, err
 	}
 	return m.store.Matching(ctx, afterID, limit)
+}
+
+// Underway returns up to limit trips that occupy a driver, by ascending driver id.
+// Pass 0 as afterDriverID for the first batch, and then the last one returned.
+func (m *Machine) Underway(ctx context.Context, afterDriverID int64, limit int) ([]Trip, error) {
+	if err := checkLimit(limit); err != nil {
+		return nil, err
+	}
+	return m.store.Underway(ctx, afterDriverID, limit)
+}
+
+func checkLimit(limit int) error {
+	if limit < 1 || limit > MaxBatch {
+		return fmt.Errorf("%w: limit %d is not in 1 to %d", ErrInvalid, limit, MaxBatch)
+	}
+	return nil
 }
 
 // Active returns the active trip of a [Rider] or [Driver], or [ErrNotFound].

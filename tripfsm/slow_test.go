@@ -82,6 +82,12 @@ func TestReadsAgreeWithAScan(t *testing.T) {
 			require.NoError(t, err)
 			require.Equal(t, []bool{false, driving != nil}, busy)
 
+			underway := scan(func(tr tripfsm.Trip) bool { return tr.State.Active() && tr.DriverID >= user })
+			slices.SortFunc(underway, func(a, b tripfsm.Trip) int { return int(a.DriverID - b.DriverID) })
+			page, err := f.Underway(ctx, user-1, 2)
+			require.NoError(t, err)
+			require.Equal(t, underway[:min(2, len(underway))], page)
+
 			after := int64(len(trips)) - rng.Int64N(5)
 			want := scan(func(tr tripfsm.Trip) bool { return tr.State == tripfsm.Matching && tr.ID > after })
 			got, err := f.Matching(ctx, after, 2)

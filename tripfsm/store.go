@@ -35,6 +35,10 @@ type Store interface {
 	// afterID, by ascending id.
 	Matching(ctx context.Context, afterID int64, limit int) ([]Trip, error)
 
+	// Underway returns the first limit trips that occupy a driver whose id is above
+	// afterDriverID, by ascending driver id.
+	Underway(ctx context.Context, afterDriverID int64, limit int) ([]Trip, error)
+
 	// Active returns the active trip of a [Rider] or [Driver], or [ErrNotFound].
 	// An offer does not make a trip the driver's. Any other role is [ErrInvalid].
 	Active(ctx context.Context, role Role, userID int64) (Trip, error)

@@ -22,7 +22,7 @@ const (
 	MaxDataBytes = 16 << 10
 	// MaxFare limits a fare to what any JSON reader keeps exactly.
 	MaxFare int64 = 1<<53 - 1
-	// MaxBatch limits one call of [Machine.Matching] or [Machine.Busy].
+	// MaxBatch limits one call of [Machine.Matching], [Machine.Underway] or [Machine.Busy].
 	MaxBatch = 10_000
 )
 
@@ -78,7 +78,7 @@ type Trip struct {
 	// Asked lists every driver who was offered the trip, oldest first.
 	Asked []int64
 	// Reason is the latest given: why the dispatcher chose a driver or gave up, or why
-	// an operator ended the trip.
+	// the trip was aborted or abandoned.
 	Reason    string
 	CreatedAt time.Time
 	// MatchingSince is when the trip last entered MATCHING.
@@ -124,8 +124,8 @@ type Change struct {
 	Data string
 	// Deadline is set for [ActionOffer].
 	Deadline time.Time
-	// Reason is set for [ActionAbort], and for [ActionOffer] and [ActionGiveUp] if one
-	// was given.
+	// Reason is set for [ActionAbort] and by [Machine.Abandon], and for [ActionOffer]
+	// and [ActionGiveUp] if one was given.
 	Reason string
 	// At is on the store's clock, and never earlier than the change before.
 	At time.Time

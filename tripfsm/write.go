@@ -88,6 +88,8 @@ func (t *Trip) record(c Change) {
 		t.MatchingSince = c.At
 	case ActionGiveUp, ActionAbort:
 		t.Reason = c.Reason
+	case ActionComplete:
+		t.Reason = cmp.Or(c.Reason, t.Reason)
 	}
 }
 

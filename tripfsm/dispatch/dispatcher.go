@@ -18,6 +18,7 @@ type Stats struct {
 	Offers      int64 // offers made
 	Expired     int64 // offers that got no answer
 	NoDriver    int64 // trips given up
+	Abandoned   int64 // trips and offers taken from drivers who went offline or silent
 	LostRaces   int64 // attempts dropped because the trip had moved on
 	Failures    int64 // scans and attempts that the trip store, the index or Suits failed
 	LeaseErrors int64 // failed calls to the leases
@@ -41,7 +42,7 @@ type Dispatcher struct {
 	scanRequests chan struct{}
 	woken        atomic.Bool // Wake was called, so the next scan is a poll
 
-	offers, expired, noDriver, lostRaces, failures, leaseErrors, etaErrors atomic.Int64
+	offers, expired, noDriver, abandoned, lostRaces, failures, leaseErrors, etaErrors atomic.Int64
 }
 
 // New returns a dispatcher that offers trips to the drivers in the index. The
@@ -65,8 +66,9 @@ func New(trips *tripfsm.Machine, drivers geo.Store[int64], leases Leases, eta ET
 // Stats returns the counts so far.
 func (d *Dispatcher) Stats() Stats {
 	return Stats{
-		Offers: d.offers.Load(), Expired: d.expired.Load(), NoDriver: d.noDriver.Load(), LostRaces: d.lostRaces.Load(),
-		Failures: d.failures.Load(), LeaseErrors: d.leaseErrors.Load(), ETAErrors: d.etaErrors.Load(),
+		Offers: d.offers.Load(), Expired: d.expired.Load(), NoDriver: d.noDriver.Load(), Abandoned: d.abandoned.Load(),
+		LostRaces: d.lostRaces.Load(), Failures: d.failures.Load(),
+		LeaseErrors: d.leaseErrors.Load(), ETAErrors: d.etaErrors.Load(),
 	}
 }
 

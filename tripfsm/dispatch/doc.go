@@ -11,6 +11,10 @@
 // share a fleet. After changing a trip in a transaction of your own, call
 // [Dispatcher.Changed].
 //
+// Call [Dispatcher.Offline] when a driver signs off, and set [Options.Silence] for
+// those who just vanish. Either way their offer moves on, a trip before its pickup
+// is matched again, and one under way ends at the fare of the part that was driven.
+//
 // # Guarantees
 //
 //   - All progress is in the trip store. Any number of dispatchers with the same
@@ -33,6 +37,7 @@
 //   - Without the ETA source, drivers are ranked by [StraightLine], and the
 //     reason says so.
 //   - Without the index or Suits, no offer is made. Trips wait until they time out.
+//     Silence counts afresh once the index is back, and after a restart.
 //   - Without the trip store, nothing changes. Run backs off and tries again.
 //
 // # Costs
@@ -43,19 +48,25 @@
 // attempt at its own trip, and one at the trip that has waited longest near a
 // driver whom it frees. Suits is asked about that driver for each waiting trip in
 // reach, until one can use them. Dispatchers do not divide the trips, so more of them
-// add availability and repeat some of this work.
+// add availability and repeat some of this work. Four times in each Silence, every
+// trip with a driver or an offer is read, and so is that driver's position.
 //
 // # Limits
 //
 // Trips are matched greedily, not as a batch, and the best ETA is sought among
 // the nearest [Options.Candidates]. One attempt looks at the nearest
-// [MaxExamined] drivers, suitable or not. See also [MaxRadii], [MaxCandidates],
+// [MaxExamined] drivers, suitable or not. Silence is noticed up to a quarter of
+// itself late. A dispatcher that never saw the silent driver's position, as after a
+// restart, ends their trip with no charge.
+//
+// See also [MaxRadii], [MaxCandidates],
 // [MaxWorkers] and, for leases, [MaxLease], [MaxTokenBytes], [MaxTokens] and [MaxDrivers].
 //
 // # Reading order
 //
 // Start with match.go, which takes one trip one step on, and candidates.go, which
 // finds and ranks its drivers. Then lease.go and token.go keep two trips from one
-// driver. The calls that a service makes are in dispatcher.go. Last, run.go, scan.go
-// and worklist.go decide when each trip gets an attempt.
+// driver. The calls that a service makes are in dispatcher.go, and absent.go deals
+// with drivers who are gone. Last, run.go, scan.go and worklist.go decide when each
+// trip gets an attempt.
 package dispatch

@@ -187,6 +187,10 @@ func (s faultyIndex) Search(ctx context.Context, dst []geo.Hit[int64], q geo.Que
 	return through(ctx, s.n, "search", func() ([]geo.Hit[int64], error) { return s.Store.Search(ctx, dst, q) })
 }
 
+func (s faultyIndex) Get(ctx context.Context, id int64) (geo.Position, error) {
+	return through(ctx, s.n, "position", func() (geo.Position, error) { return s.Store.Get(ctx, id) })
+}
+
 type faultyLeases struct{ n *node }
 
 func (l faultyLeases) Acquire(ctx context.Context, id int64, token string, ttl time.Duration) (bool, error) {

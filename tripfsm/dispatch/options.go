@@ -22,6 +22,9 @@ const (
 	MaxWorkers = 100_000
 	// MaxWait limits every duration in [Options].
 	MaxWait = 12 * time.Hour
+	// OnTripSilences is how many times [Options.Silence] a driver may be silent with
+	// the rider aboard. A tunnel should not end a trip.
+	OnTripSilences = 3
 )
 
 // Options configures a [Dispatcher]. A zero field means its default, and a
@@ -44,6 +47,11 @@ type Options struct {
 	// change its arguments. After an error no offer is made, and the next poll asks
 	// again. With nil, every driver suits every trip.
 	Suits func(ctx context.Context, trip tripfsm.Trip, driverIDs []int64) ([]bool, error)
+	// Silence is how long a driver who has a trip or an offer may neither report a
+	// position nor take a step. After that, or [OnTripSilences] times that ON_TRIP,
+	// they lose it as by [Dispatcher.Offline]. Set it if busy drivers report to the
+	// index. With zero, the default, silence costs no driver a trip.
+	Silence time.Duration
 	// Poll is how often the trip store is read for work that no call announced:
 	// another instance's trips, and those that found nobody and may have a new
 	// driver in reach. The default is 1 s.
@@ -82,6 +90,7 @@ func (o Options) resolve() (Options, error) {
 	return o, cmp.Or(
 		within("OfferTime", o.OfferTime, time.Millisecond, MaxWait),
 		within("Timeout", o.Timeout, time.Millisecond, MaxWait),
+		within("Silence", cmp.Or(o.Silence, MaxWait), time.Millisecond, MaxWait),
 		within("Poll", o.Poll, time.Millisecond, MaxWait),
 		within("CallTimeout", o.CallTimeout, time.Millisecond, MaxWait),
 		within("Candidates", o.Candidates, 1, MaxCandidates),

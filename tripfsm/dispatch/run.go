@@ -24,6 +24,9 @@ func (d *Dispatcher) Run(ctx context.Context) error {
 	r := &runner{Dispatcher: d, workers: make(chan struct{}, d.opts.Workers), work: newWorklist()}
 	r.running.Go(func() { receive(ctx, d.changedTrips, r.tripChanged) })
 	r.running.Go(func() { receive(ctx, d.freedDrivers, r.driverFreed) })
+	if d.opts.Silence > 0 {
+		r.running.Go(func() { d.watchSilence(ctx) })
+	}
 	r.scanUntilDone(ctx)
 	r.running.Wait()
 
