@@ -26,7 +26,11 @@
 //   - A multiplier is never below 1 or above the curve's last knot.
 //   - A trip is one request and a driver is in one cell, however often and in
 //     whatever order their events and pings arrive.
-//   - A rider who cancels or finds no driver, and asks again, is one request.
+//   - A cancelled request is no demand, and a rider who finds no driver and asks
+//     again is one request.
+//   - No price rises on missing pings. Once they have stopped for half a
+//     [Options.DriverTTL], or lag by that much, every price fades towards 1 until they
+//     have been back for as long. See [Map.Heartbeat] and [Stats].
 //   - A driver is not free from accepting a trip until it ends or they withdraw.
 //   - Fares are exact integer arithmetic. One too large is an error.
 //   - A quote opens on any instance with the same secret, for its rider only,
@@ -41,7 +45,8 @@
 // # Limits
 //
 // A Map lives in one process and knows only what it is told, so each instance
-// needs all the pings and trip events of its area. It holds [DefaultMaxDrivers]
+// needs all the pings and trip events of its area. It cannot tell that only some
+// pings are missing, or that they never began. It holds [DefaultMaxDrivers]
 // drivers and [DefaultMaxTrips] trips by default. A quote is not stored, and can
 // be used more than once before it expires.
 //

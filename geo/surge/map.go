@@ -13,6 +13,9 @@ import (
 	"github.com/gathuni/gathuni/tripfsm"
 )
 
+// heartbeatsInTTL is how many pings in each DriverTTL also count as heartbeats.
+const heartbeatsInTTL = 64
+
 // A Map follows requests and free drivers, and keeps a multiplier for each
 // cell. It is safe for concurrent use.
 //
@@ -23,6 +26,7 @@ type Map struct {
 	opts     Options
 	drivers  *table[driver]
 	trips    *table[trip]
+	heard    atomic.Int64 // the time of the latest ping or heartbeat, in Unix milliseconds
 	updating sync.Mutex
 	prices   atomic.Pointer[prices]
 }
@@ -35,11 +39,11 @@ type driver struct {
 // A trip is what its events add up to, in any order.
 type trip struct {
 	pickup      geo.Point
-	requestedAt int64 // in Unix milliseconds; 0 until the request is seen
-	version     int64 // of the latest change seen
-	driver      int64 // whom the trip occupies at that version, or 0
-	rider       int64 // 0 until an event is seen
-	unserved    bool  // it was cancelled, or found no driver
+	requestedAt int64         // in Unix milliseconds; 0 until the request is seen
+	version     int64         // of the latest change seen
+	driver      int64         // whom the trip occupies at that version, or 0
+	rider       int64         // 0 until an event is seen
+	state       tripfsm.State // at that version
 }
 
 // merge keeps the earliest request and the highest version, so the order of reports does not matter.
@@ -52,7 +56,7 @@ func (t trip) merge(report trip) trip {
 		t.version = report.version
 		t.driver = report.driver
 		t.rider = report.rider
-		t.unserved = report.unserved
+		t.state = report.state
 	}
 	return t
 }
@@ -88,6 +92,9 @@ func (m *Map) putDriver(id int64, d driver, at time.Time) error {
 		return err
 	}
 	ms := at.UnixMilli()
+	if ms-m.heard.Load() >= m.opts.DriverTTL.Milliseconds()/heartbeatsInTTL { // few pings need write it
+		m.Heartbeat(at)
+	}
 	keepLatest := func(old entry[driver]) driver {
 		if ms > old.at || (ms == old.at && !d.online) { // going offline wins a tie
 			return d
@@ -100,6 +107,19 @@ func (m *Map) putDriver(id int64, d driver, at time.Time) error {
 	return nil
 }
 
+// Heartbeat says that the pings up to the time at have arrived, even if there were
+// none. It is optional, and lets a map with no drivers tell that from an outage. Send
+// it the way that pings come, several times in each DriverTTL.
+func (m *Map) Heartbeat(at time.Time) {
+	ms := min(at.UnixMilli(), time.Now().UnixMilli()) // a fast clock must not vouch for the future
+	for {
+		heard := m.heard.Load()
+		if ms <= heard || m.heard.CompareAndSwap(heard, ms) {
+			return
+		}
+	}
+}
+
 // Request records demand at p. A trip counts once, at its earliest report,
 // whether that comes through Request or [Map.Handle].
 func (m *Map) Request(tripID int64, p geo.Point, at time.Time) error {
@@ -107,8 +127,9 @@ func (m *Map) Request(tripID int64, p geo.Point, at time.Time) error {
 }
 
 // Handle applies an event of [tripfsm.Topic], and ignores other topics. A
-// request is demand, and a driver who accepts is not free until the trip ends
-// or they withdraw. A malformed event's error wraps [events.ErrPermanent].
+// request is demand unless it is cancelled, and a driver who accepts is not free
+// until the trip ends or they withdraw. A malformed event's error wraps
+// [events.ErrPermanent].
 func (m *Map) Handle(ctx context.Context, e events.Event) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -127,8 +148,7 @@ func (m *Map) Handle(ctx context.Context, e events.Event) error {
 	if err := checkReport(c.TripID, c.Pickup, c.At); err != nil {
 		return fmt.Errorf("%w: %w", err, events.ErrPermanent)
 	}
-	t := trip{pickup: c.Pickup, version: c.Version, rider: c.RiderID}
-	t.unserved = c.To == tripfsm.Cancelled || c.To == tripfsm.NoDriver
+	t := trip{pickup: c.Pickup, version: c.Version, rider: c.RiderID, state: c.To}
 	if c.Action == tripfsm.ActionRequest {
 		t.requestedAt = c.At.UnixMilli()
 	}
@@ -179,6 +199,7 @@ type Stats struct {
 	Trips   int       // trips remembered
 	Cells   int       // cells that [Map.Cells] returns
 	Updated time.Time // the time of the last update
+	Blind   bool      // pings were missing at the last update, so no price rose
 }
 
 // Stats returns the map's sizes.
@@ -186,5 +207,6 @@ func (m *Map) Stats() Stats {
 	p := m.prices.Load()
 	return Stats{
 		Drivers: int(m.drivers.size.Load()), Trips: int(m.trips.size.Load()), Cells: len(p.cells), Updated: p.at,
+		Blind: p.blind(),
 	}
 }

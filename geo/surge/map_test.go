@@ -81,8 +81,10 @@ func TestSteadyLoad(t *testing.T) {
 			require.InDelta(t, int(c.beside), int(m.At(beside)), 1)
 			require.Equal(t, surge.None, m.At(airport))
 
-			m.Update(now.Add(4 * time.Hour))
-			require.Equal(t, surge.Stats{Updated: now.Add(4 * time.Hour)}, m.Stats())
+			now = now.Add(4 * time.Hour)
+			m.Heartbeat(now)
+			m.Update(now)
+			require.Equal(t, surge.Stats{Updated: now}, m.Stats())
 		})
 	}
 }
@@ -113,7 +115,7 @@ func TestAnyOrderCountsOnce(t *testing.T) {
 		driver int64
 	}{
 		{{tripfsm.ActionRequest, 0}, {tripfsm.ActionAccept, 7}, {tripfsm.ActionWithdraw, 7}, {tripfsm.ActionAccept, 8}},
-		{{tripfsm.ActionRequest, 0}, {tripfsm.ActionAccept, 9}, {tripfsm.ActionCancel, 9}},
+		{{tripfsm.ActionRequest, 0}, {tripfsm.ActionAccept, 9}, {tripfsm.ActionArrive, 9}, {tripfsm.ActionStart, 9}, {tripfsm.ActionComplete, 9}},
 		{{tripfsm.ActionRequest, 0}, {tripfsm.ActionOffer, 9}},
 	} {
 		c := tripfsm.Change{TripID: int64(trip + 1), RiderID: 1, Pickup: banani, Dropoff: airport, At: start}
@@ -139,27 +141,72 @@ func TestAnyOrderCountsOnce(t *testing.T) {
 		for _, report := range rapid.Permutation(slices.Repeat(reports, 2)).Draw(t, "order") {
 			require.NoError(t, report(m))
 		}
-		m.Update(start.Add(time.Minute))
+		m.Update(start.Add(20 * time.Second))
 		require.Contains(t, m.Cells(), surge.Cell{Hash: "wh0r35", Requests: 3, Drivers: 2, Multiplier: 104})
 	})
 }
 
+// askAndEnd tells m of a request in Banani that ends at once.
+func askAndEnd(t *testing.T, m *surge.Map, trip, rider int64, end tripfsm.Action) {
+	c := tripfsm.Change{TripID: trip, RiderID: rider, Pickup: banani, Dropoff: airport}
+	c.At = start.Add(time.Duration(trip) * time.Second)
+	for _, action := range []tripfsm.Action{tripfsm.ActionRequest, end} {
+		c.Version, c.Action, c.From = c.Version+1, action, c.To
+		c.To, _ = tripfsm.Next(c.From, action)
+		e, err := c.Event()
+		require.NoError(t, err)
+		require.NoError(t, m.Handle(t.Context(), e))
+	}
+}
+
 func TestARiderWhoKeepsAskingIsOneRequest(t *testing.T) {
 	m := newMap(t, nil)
-	for i := range 20 {
-		c := tripfsm.Change{TripID: int64(i + 1), RiderID: 1, Pickup: banani, Dropoff: airport}
-		c.At = start.Add(time.Duration(i) * time.Second)
-		end := []tripfsm.Action{tripfsm.ActionCancel, tripfsm.ActionGiveUp}[i%2]
-		for _, action := range []tripfsm.Action{tripfsm.ActionRequest, end} {
-			c.Version, c.Action, c.From = c.Version+1, action, c.To
-			c.To, _ = tripfsm.Next(c.From, action)
-			e, err := c.Event()
-			require.NoError(t, err)
-			require.NoError(t, m.Handle(t.Context(), e))
-		}
+	for trip := range int64(20) {
+		askAndEnd(t, m, 1+trip, 1, tripfsm.ActionGiveUp)
 	}
 	m.Update(start.Add(time.Minute))
 	require.Equal(t, []surge.Cell{{Hash: "wh0r35", Requests: 1, Multiplier: surge.None}}, m.Cells())
+}
+
+func TestCancelledRequestsRaiseNoPrice(t *testing.T) {
+	m := newMap(t, nil)
+	require.NoError(t, m.Request(100, banani, start))
+	for trip := range int64(20) {
+		askAndEnd(t, m, 1+trip, 1+trip%3, tripfsm.ActionCancel)
+	}
+	m.Update(start.Add(time.Minute))
+	require.Equal(t, []surge.Cell{{Hash: "wh0r35", Requests: 1, Multiplier: surge.None}}, m.Cells())
+}
+
+func TestMissingPingsRaiseNoPrice(t *testing.T) {
+	const cars, pingEvery = 500, 20 // seconds
+	for name, delay := range map[string]time.Duration{"lost": time.Hour, "late": 90 * time.Second} {
+		t.Run(name, func(t *testing.T) {
+			m, now, trip := newMap(t, &surge.Options{Interval: time.Second}), start, int64(0)
+			// Each second has a request, and the pings of some cars.
+			run := func(seconds int, delay time.Duration, cars int64) (highest surge.Multiplier) {
+				for range seconds {
+					now, trip = now.Add(time.Second), trip+1
+					require.NoError(t, m.Request(trip, banani, now))
+					m.Heartbeat(now.Add(-delay))
+					for id := 1 + trip%pingEvery; id <= cars; id += pingEvery {
+						require.NoError(t, m.Driver(id, banani, now.Add(-delay)))
+					}
+					m.Update(now)
+					highest = max(highest, m.At(banani))
+				}
+				return highest
+			}
+			require.Equal(t, surge.None, run(300, 0, cars))
+			require.Equal(t, surge.None, run(120, delay, cars), "in the outage")
+			require.True(t, m.Stats().Blind)
+			require.Equal(t, surge.None, run(40, 0, cars), "while the cars report again")
+			require.False(t, m.Stats().Blind)
+			require.EqualValues(t, 250, run(90, 0, 0), "with heartbeats, cars that leave are a shortage")
+			run(60, delay, 0)
+			require.Equal(t, surge.None, m.At(banani), "a price fades in an outage")
+		})
+	}
 }
 
 func TestBoundedWithoutRun(t *testing.T) {

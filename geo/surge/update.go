@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gathuni/gathuni/geo"
+	"github.com/gathuni/gathuni/tripfsm"
 )
 
 // A Cell is one geohash cell as of the last update.
@@ -21,7 +22,13 @@ type Cell struct {
 type prices struct {
 	at    time.Time
 	cells map[string]*cell
+	// stalled says that pings had stopped. The drivers counted cannot be trusted
+	// before blindUntil.
+	stalled    bool
+	blindUntil time.Time
 }
+
+func (p *prices) blind() bool { return p.at.Before(p.blindUntil) }
 
 type cell struct {
 	requests, drivers int
@@ -78,10 +85,24 @@ func (m *Map) Cells() []Cell {
 func (m *Map) Update(now time.Time) {
 	m.updating.Lock()
 	defer m.updating.Unlock()
-	next := m.count(now)
+	old, next := m.prices.Load(), m.count(now)
+	m.checkPings(old, next)
 	m.weighNeighbors(next)
-	m.smooth(m.prices.Load(), next)
+	m.smooth(old, next)
 	m.prices.Store(next)
+}
+
+// checkPings tells an outage from a shortage. When every driver falls silent at once,
+// it is the pings that are missing and not the cars. Half a DriverTTL of that is
+// noticed before any driver who pings that often has expired. When pings come back,
+// the drivers get as long again to report.
+func (m *Map) checkPings(old, next *prices) {
+	patience, heard := m.opts.DriverTTL/2, m.heard.Load()
+	next.stalled = heard != 0 && next.at.Sub(time.UnixMilli(heard)) > patience
+	next.blindUntil = old.blindUntil
+	if next.stalled || old.stalled {
+		next.blindUntil = next.at.Add(patience)
+	}
 }
 
 // smooth sets each price in next by exponential smoothing: a share of the old price
@@ -101,6 +122,9 @@ func (m *Map) smooth(old, next *prices) {
 		// The weighted average of the cell, at weight 1, and its neighbours.
 		own := float64(m.opts.Curve.At(c.requests, c.drivers) - None)
 		target := own + c.neighborExcess/(1+c.neighborWeight)
+		if next.blind() {
+			target = 0
+		}
 		c.extra += (1 - keep) * target
 
 		roundsToNone := max(c.extra, target) < 0.5
@@ -119,7 +143,7 @@ func (m *Map) count(now time.Time) *prices {
 	busy := map[int64]bool{}
 	m.trips.sweepAll(ms, func(_ int64, t trip) {
 		age := ms - t.requestedAt
-		if t.requestedAt != 0 && age >= 0 && age < m.opts.Window.Milliseconds() {
+		if t.requestedAt != 0 && t.state != tripfsm.Cancelled && age >= 0 && age < m.opts.Window.Milliseconds() {
 			requests = append(requests, t)
 		}
 		if t.driver != 0 {
@@ -141,14 +165,14 @@ func (m *Map) count(now time.Time) *prices {
 	return p
 }
 
-// withoutRetries drops each unserved request whose rider has asked again since.
-// Otherwise one rider could raise everyone's price by asking and cancelling.
+// withoutRetries drops each request that found no driver if its rider has asked again
+// since. Otherwise a rider would raise their own price by trying.
 func withoutRetries(requests []trip) []trip {
 	latest := map[int64]int64{} // by rider
 	for _, t := range requests {
 		latest[t.rider] = max(latest[t.rider], t.requestedAt)
 	}
-	return slices.DeleteFunc(requests, func(t trip) bool { return t.unserved && t.requestedAt < latest[t.rider] })
+	return slices.DeleteFunc(requests, func(t trip) bool { return t.state == tripfsm.NoDriver && t.requestedAt < latest[t.rider] })
 }
 
 // weighNeighbors adds each cell that has requests or drivers to the sums of the cells
