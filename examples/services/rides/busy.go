@@ -84,7 +84,7 @@ func (s *service) recheckBusy(ctx context.Context) error {
 	defer cancel()
 	held := s.busy.sweep()
 	for after, more := int64(0), true; more; {
-		trips, err := s.tripStore.Underway(ctx, after, tripfsm.MaxBatch)
+		trips, err := s.trips.Underway(ctx, after, tripfsm.MaxBatch)
 		if err != nil {
 			return err
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"time"
 
 	"github.com/gathuni/gathuni/events"
 	"github.com/gathuni/gathuni/tripfsm"
@@ -31,10 +30,9 @@ func (s *service) startConsumers(ctx context.Context) error {
 	}
 	since := s.started.Add(-surgeWindow)
 	return errors.Join(
-		group("notification", func(c tripfsm.Change) bool { return messages[c.Action] != message{} }, notify),
+		group("notification", func(c tripfsm.Change) bool { return messageOf(c) != message{} }, notify),
 		group("payment", func(c tripfsm.Change) bool { return c.To == tripfsm.Completed }, charge),
 		group("analytics", func(c tripfsm.Change) bool { return c.Action == tripfsm.ActionRequest || c.To.Final() }, count),
-		a.Log.Subscribe(pingTopic, "archive", s.archivePings),
 		a.Log.Watch(pingTopic, since, s.observePings),
 		a.Log.Watch(tripfsm.Topic, since, s.observeTrip),
 	)
@@ -53,50 +51,6 @@ func (s *service) observeTrip(ctx context.Context, e events.Event) error {
 		s.dispatcher.DriverFree(c.DriverID)
 	}
 	return s.surge.Handle(ctx, e)
-}
-
-// A message is what a change means to its rider and to its driver.
-type message struct{ rider, driver string }
-
-var messages = map[tripfsm.Action]message{
-	tripfsm.ActionOffer:    {driver: "A rider nearby needs a car."},
-	tripfsm.ActionAccept:   {rider: "Your driver is on the way."},
-	tripfsm.ActionArrive:   {rider: "Your driver has arrived."},
-	tripfsm.ActionStart:    {rider: "Your trip has started."},
-	tripfsm.ActionComplete: {rider: "Your trip is complete.", driver: "The trip is complete."},
-	tripfsm.ActionWithdraw: {rider: "Your driver withdrew. We are looking for another."},
-	tripfsm.ActionCancel:   {rider: "Your trip is cancelled.", driver: "The rider cancelled the trip."},
-	tripfsm.ActionGiveUp:   {rider: "No driver was found. Please try again."},
-	tripfsm.ActionAbort:    {rider: "We had to end your trip.", driver: "We had to end the trip."},
-}
-
-type notification struct {
-	TripID    int64     `json:"trip_id,string"`
-	Text      string    `json:"text"`
-	CreatedAt time.Time `json:"created_at"`
-	version   int64
-}
-
-// notificationOf returns what a change tells a user, if anything.
-func notificationOf(c tripfsm.Change, user int64) (notification, bool) {
-	text := messages[c.Action].driver
-	if user == c.RiderID {
-		text = messages[c.Action].rider
-	}
-	return notification{c.TripID, text, c.At, c.Version}, text != "" && user != 0
-}
-
-func notify(ctx context.Context, tx *sql.Tx, c tripfsm.Change) error {
-	for _, user := range []int64{c.RiderID, c.DriverID} {
-		if n, ok := notificationOf(c, user); ok {
-			if _, err := tx.ExecContext(ctx, `
-				INSERT INTO notifications (user_id, created_us, trip_id, version, text) VALUES ($1, $2, $3, $4, $5)
-				ON CONFLICT DO NOTHING`, user, c.At.UnixMicro(), c.TripID, c.Version, n.Text); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // charge writes the ledger. Its key allows a trip one row, however old a redelivery.

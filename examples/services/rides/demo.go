@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
 	"net/http"
 	"time"
 
@@ -78,17 +77,19 @@ func (b simulated) Account(ctx context.Context, name, role, carNo string) (int64
 }
 
 func (b simulated) Ping(ctx context.Context, p route.Ping) error {
-	known := func(x float64) *float64 {
-		if math.IsNaN(x) {
-			return nil
-		}
-		return &x
-	}
-	return b.s.ping(ctx, ping{Driver: p.Vehicle, place: place(p.Point), Millis: p.At.UnixMilli(), Speed: known(p.Speed), Heading: known(p.Heading)})
+	return b.s.ping(ctx, ping{Driver: p.Vehicle, place: place(p.Point), Millis: p.At.UnixMilli(), Speed: known(&p.Speed), Heading: known(&p.Heading)})
 }
 
 func (b simulated) Request(ctx context.Context, rider int64, pickup, dropoff geo.Point) (tripfsm.Trip, error) {
 	return b.s.request(ctx, tripfsm.Request{RiderID: rider, Pickup: pickup, Dropoff: dropoff}, "", "")
+}
+
+func (b simulated) Demand(ctx context.Context, at geo.Point) error {
+	id, err := b.s.app.IDs.Next(ctx)
+	if err != nil {
+		return err
+	}
+	return b.s.surge.Request(id, at, time.Now())
 }
 
 func (b simulated) Act(ctx context.Context, user, trip int64, a tripfsm.Action) (tripfsm.Trip, error) {

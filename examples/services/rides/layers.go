@@ -7,12 +7,9 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/gathuni/gathuni/examples/services/internal/web"
 	"github.com/gathuni/gathuni/geo"
-	"github.com/gathuni/gathuni/geo/route"
 )
 
 const (
@@ -49,11 +46,6 @@ type (
 		Requests int     `json:"requests"`
 		Drivers  int     `json:"drivers"`
 	}
-	speedShape struct {
-		Points [][2]float64 `json:"points"`
-		Kmh    float64      `json:"kmh"`
-		Ratio  float64      `json:"ratio"`
-	}
 )
 
 // layers is what the page draws over the roads. One that was not asked for is empty.
@@ -85,7 +77,7 @@ func (s *service) getLayers(w http.ResponseWriter, r *http.Request) error {
 		case "surge":
 			l.Surge = s.appendSurge(l.Surge, center, meters)
 		case "speeds":
-			l.Speeds = s.slow.appendNear(l.Speeds, s.city.Graph, center, meters)
+			l.Speeds, err = appendSpeeds(l.Speeds, s.city.Graph, center, meters)
 		default:
 			err = badRequest("show must list some of %s", layerNames)
 		}
@@ -96,16 +88,22 @@ func (s *service) getLayers(w http.ResponseWriter, r *http.Request) error {
 	return web.WriteJSON(w, http.StatusOK, l)
 }
 
-func (s *service) appendCars(ctx context.Context, cars []carShape, center geo.Point, meters float64) ([]carShape, error) {
-	if s.fleet != nil {
+// appendCars appends the free drivers and, with -demo, all the simulated cars.
+func (s *service) appendCars(ctx context.Context, cars []carShape, center geo.Point, meters float64) (_ []carShape, err error) {
+	var hits []geo.Hit[int64]
+	if s.fleet == nil {
+		hits, err = s.freeCars(ctx, center, meters, maxLayerCars)
+	} else {
+		simulated := map[int64]bool{}
 		for _, car := range s.fleet.Cars() {
+			simulated[car.Driver] = true
 			if len(cars) < maxLayerShapes && geo.Distance(center, car.Point) <= meters {
 				cars = append(cars, carShape{place(car.Point), car.Key, car.Busy})
 			}
 		}
-		return cars, nil
+		isReal := func(id int64) bool { return !simulated[id] && s.busy.free(id) }
+		hits, err = s.drivers.Search(ctx, nil, geo.Query[int64]{Center: center, Meters: meters, K: maxLayerCars, Filter: isReal})
 	}
-	hits, err := s.nearby.search(ctx, center, meters, maxLayerCars)
 	for _, hit := range hits {
 		cars = append(cars, carShape{place: place(hit.Point)})
 	}
@@ -145,44 +143,6 @@ func (s *service) appendSurge(shapes []surgeShape, center geo.Point, meters floa
 	for _, c := range s.surge.Cells() {
 		if shape := shapeOf(c.Hash); len(shapes) < maxLayerShapes && geo.Box(shape.box).Distance(center) <= meters {
 			shapes = append(shapes, surgeShape{shape, c.Multiplier.Float(), c.Requests, c.Drivers})
-		}
-	}
-	return shapes
-}
-
-// slowRoads lists the segments that are off their default speed. That takes a look
-// at every road, so requests share one look a second.
-type slowRoads struct {
-	mu       sync.Mutex
-	read     time.Time
-	segments []route.Segment
-}
-
-func (s *slowRoads) list(graph *route.Graph) []route.Segment {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if time.Since(s.read) > time.Second {
-		s.segments = nil
-		for segment := range graph.Segments() {
-			if segment.Forward != segment.DefaultForward || segment.Backward != segment.DefaultBackward {
-				s.segments = append(s.segments, segment)
-			}
-		}
-		s.read = time.Now()
-	}
-	return s.segments
-}
-
-func (s *slowRoads) appendNear(shapes []speedShape, graph *route.Graph, center geo.Point, meters float64) []speedShape {
-	add := func(from, to geo.Point, speed, usual float64) {
-		if speed != usual && usual > 0 && len(shapes) < maxLayerShapes {
-			shapes = append(shapes, speedShape{pairs(from, to), rounded(speed*3.6, 10), rounded(speed/usual, 100)})
-		}
-	}
-	for _, road := range s.list(graph) {
-		if min(geo.Distance(center, road.From), geo.Distance(center, road.To)) <= meters {
-			add(road.From, road.To, road.Forward, road.DefaultForward)
-			add(road.To, road.From, road.Backward, road.DefaultBackward)
 		}
 	}
 	return shapes

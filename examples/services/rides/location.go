@@ -53,26 +53,36 @@ func (s *service) postLocation(w http.ResponseWriter, r *http.Request, user acco
 	switch {
 	case err != nil:
 		return err
+	case point == geo.Point{}:
+		return badRequest("lat 0 and lng 0 mean that the phone has no fix; send the ping once it has one")
 	case body.Time.at.IsZero():
 		return badRequest("ts must be an RFC 3339 time, or a number of Unix seconds or milliseconds")
-	case body.Speed != nil && (*body.Speed < 0 || *body.Speed > maxSpeed):
-		return badRequest("speed must be from 0 to %d metres a second", maxSpeed)
-	case body.Heading != nil && (*body.Heading < 0 || *body.Heading > 360):
-		return badRequest("heading must be from 0 to 360 degrees")
+	case orNaN(body.Speed) > maxSpeed:
+		return badRequest("speed must be at most %d metres a second", maxSpeed)
+	case orNaN(body.Heading) > 360:
+		return badRequest("heading must be at most 360 degrees")
 	}
-	err = s.ping(r.Context(), ping{Driver: user.ID, place: place(point), Millis: body.Time.at.UnixMilli(), Speed: body.Speed, Heading: body.Heading})
+	err = s.ping(r.Context(), ping{Driver: user.ID, place: place(point), Millis: body.Time.at.UnixMilli(), Speed: known(body.Speed), Heading: known(body.Heading)})
 	if err == nil {
 		w.WriteHeader(http.StatusNoContent)
 	}
 	return err
 }
 
-// ping moves a driver in the index, and queues the move for the event log.
+// known returns a speed or a heading, or nil for NaN and for the negative number by
+// which a phone says that it has none.
+func known(x *float64) *float64 {
+	if orNaN(x) >= 0 {
+		return x
+	}
+	return nil
+}
+
+// ping moves a driver in the index, and queues the move for the event log. It does
+// that while the index is down too, or surge would take the car to be gone.
 func (s *service) ping(ctx context.Context, p ping) error {
 	err := s.drivers.Set(ctx, p.Driver, geo.Point(p.place), time.UnixMilli(p.Millis))
 	switch {
-	case err == nil:
-		s.pings.add(p)
 	case errors.Is(err, geo.ErrStale):
 		return nil
 	case errors.Is(err, geo.ErrFuture):
@@ -80,20 +90,17 @@ func (s *service) ping(ctx context.Context, p ping) error {
 	case errors.Is(err, geo.ErrInvalid):
 		return badRequest("%v", err)
 	}
+	s.pings.add(p)
 	return err
 }
 
 func (s *service) goOffline(w http.ResponseWriter, r *http.Request) error {
 	id, at := accounts.From(r).ID, time.Now()
 	// A phone whose clock is fast has left a ping that is newer than now.
-	last, err := s.drivers.Get(r.Context(), id)
-	if err != nil && !errors.Is(err, geo.ErrNotFound) {
-		return err
-	}
-	if last.At.After(at) {
+	if last, err := s.drivers.Get(r.Context(), id); err == nil && last.At.After(at) {
 		at = last.At
 	}
-	if _, err := s.drivers.Remove(r.Context(), id, at); err != nil {
+	if err := s.dispatcher.Offline(r.Context(), id); err != nil {
 		return err
 	}
 	s.pings.add(ping{Driver: id, Millis: at.UnixMilli(), Offline: true})

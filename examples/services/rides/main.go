@@ -52,7 +52,6 @@ type service struct {
 
 	city    *city.Map
 	traffic *route.Traffic
-	slow    slowRoads
 	surge   *surge.Map
 	quoter  *surge.Quoter
 
@@ -61,6 +60,7 @@ type service struct {
 	busy    *busyDrivers
 	nearby  *nearbyCache
 	pings   *pingBuffer
+	archive *archive
 	cards   *otter.Cache[int64, driverCard]
 
 	tripStore  *sqlstore.Trips
@@ -86,7 +86,7 @@ func (s *settings) declare(flags *flag.FlagSet) {
 	flags.DurationVar(&s.quoteLife, "quote-life", 2*time.Minute, "`time` for which a quoted fare holds")
 	flags.DurationVar(&s.trafficInterval, "traffic-interval", 10*time.Second, "`time` between updates of the roads' speeds")
 	flags.DurationVar(&s.surgeInterval, "surge-interval", 0, "`time` between updates of surge (default 1m, or 3s with -demo)")
-	flags.DurationVar(&s.driverTTL, "driver-ttl", time.Minute, "`time` after a driver's last ping at which they count as offline")
+	flags.DurationVar(&s.driverTTL, "driver-ttl", time.Minute, "`time` after a driver's last ping at which they count as offline, and lose their offer or trip")
 	flags.IntVar(&s.demoDrivers, "demo-drivers", 60, "`number` of simulated cars with -demo")
 	flags.Float64Var(&s.demoSpeed, "demo-speed", 3, "`pace` of the simulation, where 1 is real time")
 }
@@ -143,12 +143,18 @@ func (s *service) openDrivers(context.Context) (err error) {
 		s.drivers = s.tree.Store()
 		a.Go(s.tree.Run)
 	}
+	if err != nil {
+		return err
+	}
+	if s.archive, err = openArchive(a.Blobs, a.Log); err != nil {
+		return err
+	}
 	s.busy = newBusyDrivers()
 	s.nearby = newNearbyCache(s.drivers, s.busy.free)
-	s.pings = newPingBuffer(a.Log)
+	s.pings = newPingBuffer(s.archive)
 	s.cards = otter.Must(&otter.Options[int64, driverCard]{MaximumSize: 100_000})
-	a.Go(s.pings.run)
-	return err
+	a.Go(func(ctx context.Context) error { return s.archive.runAround(ctx, s.pings.run) })
+	return nil
 }
 
 func (s *service) openTrips(ctx context.Context) (err error) {
@@ -169,7 +175,7 @@ func (s *service) openTrips(ctx context.Context) (err error) {
 		return err
 	}
 	s.dispatcher, err = dispatch.New(s.trips, s.drivers, leases, s.city.Graph,
-		&dispatch.Options{OfferTime: s.offerTime, Timeout: s.matchTimeout, Logger: slog.Default()})
+		&dispatch.Options{OfferTime: s.offerTime, Timeout: s.matchTimeout, Silence: min(s.driverTTL, dispatch.MaxWait), Logger: slog.Default()})
 	if err != nil {
 		return err
 	}
@@ -183,6 +189,8 @@ func (s *service) publishMetrics() {
 	a := s.app
 	a.Counter("pings_published_total", "Pings handed to the event log.", s.pings.published.Load)
 	a.Counter("pings_dropped_total", "Pings that reached the index but not the event log.", s.pings.dropped.Load)
+	a.Counter("archive_missed_total", "Batches of pings that found the archive's queue full.", s.archive.missed.Load)
+	a.Counter("trips_abandoned_total", "Trips and offers taken from drivers who went offline or silent.", func() int64 { return s.dispatcher.Stats().Abandoned })
 	a.Counter("nearby_cache_fills_total", "Cells of the map read from the index.", s.nearby.fills.Load)
 	a.Counter("nearby_uncached_total", "Map searches that their cell's cars could not settle.", s.nearby.uncached.Load)
 	a.Counter("trip_changes_total", "Changes made to trips.", func() int64 { return s.trips.Stats().Changes })

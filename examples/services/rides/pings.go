@@ -1,21 +1,17 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"log/slog"
 	"math"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/gathuni/gathuni/events"
-	"github.com/gathuni/gathuni/examples/services/internal/blob"
 	"github.com/gathuni/gathuni/geo"
 	"github.com/gathuni/gathuni/geo/route"
 )
@@ -25,6 +21,9 @@ const (
 	// pingBatchType names the format of an event's data, a [pingBatch].
 	pingBatchType = "pings.batch"
 	pingFormat    = 1
+	// heartbeatType is an empty batch. It tells surge that there are no pings, and not
+	// that they are missing.
+	heartbeatType = "pings.heartbeat"
 
 	pingInterval    = 500 * time.Millisecond
 	maxBatchPings   = 2000
@@ -101,8 +100,12 @@ func (b *pingBuffer) flush(ctx context.Context) error {
 	pings := b.waiting
 	b.waiting = make([]ping, 0, len(pings))
 	b.mu.Unlock()
-	for batch := range slices.Chunk(pings, maxBatchPings) {
-		e, err := events.New(pingTopic, b.key, pingBatchType, pingBatch{pingFormat, batch})
+	kind, batches := pingBatchType, slices.Collect(slices.Chunk(pings, maxBatchPings))
+	if len(pings) == 0 {
+		kind, batches = heartbeatType, [][]ping{{}}
+	}
+	for _, batch := range batches {
+		e, err := events.New(pingTopic, b.key, kind, pingBatch{pingFormat, batch})
 		if err != nil {
 			return err
 		}
@@ -121,19 +124,6 @@ func (b *pingBuffer) send(ctx context.Context) error {
 	b.published.Add(int64(b.unsentPings))
 	b.unsent, b.unsentPings = nil, 0
 	return nil
-}
-
-// archivePings stores a batch under a key made of its event's time and id, so a
-// redelivery writes the same object again.
-func (s *service) archivePings(ctx context.Context, e events.Event) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	key := "pings/" + e.Time.UTC().Format("2006-01-02/15/0405") + "-" + strings.ToLower(e.ID) + ".json"
-	_, err := s.app.Blobs.Put(ctx, key, bytes.NewReader(e.Data), blob.Headers{ContentType: "application/json"})
-	if errors.Is(err, blob.ErrInvalid) {
-		return errors.Join(err, events.ErrPermanent)
-	}
-	return err
 }
 
 // observePings feeds this instance's road speeds and surge. Each may refuse a ping,
@@ -158,6 +148,7 @@ func (s *service) observePings(_ context.Context, e events.Event) error {
 			_ = s.surge.Driver(p.Driver, point, at)
 		}
 	}
+	s.surge.Heartbeat(e.Time)
 	return nil
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"math"
 	"net/http"
@@ -17,8 +18,9 @@ import (
 )
 
 const (
-	currency    = "BDT"
-	surgeWindow = 5 * time.Minute
+	currency      = "BDT"
+	surgeWindow   = 5 * time.Minute
+	minTripMeters = 50
 )
 
 // tariff is in poisha, a hundredth of a taka. Its figures are made up.
@@ -67,26 +69,56 @@ func (s *service) price(rider int64, pickup, dropoff geo.Point) (surge.Quote, ro
 		err = badRequest("there is no road near the %s", end)
 	case errors.Is(err, route.ErrNoRoute):
 		err = badRequest("there is no route from the pickup to the dropoff")
+	case err == nil && way.Meters < minTripMeters:
+		err = badRequest("the dropoff must be at least %d m from the pickup", minTripMeters)
 	case err == nil:
 		quote.Fare, err = tariff.Fare(way.Meters, way.Duration, quote.Surge)
 	}
 	return quote, way, err
 }
 
-// fare returns what a quote promised or, with none, the price now.
-func (s *service) fare(r tripfsm.Request, quoteID string) (int64, error) {
-	if quoteID == "" {
-		quote, _, err := s.price(r.RiderID, r.Pickup, r.Dropoff)
-		return quote.Fare, err
+// A plan is what a fare was for. A trip keeps it as its Data, for the receipt.
+type plan struct {
+	Meters  float64 `json:"meters"`
+	Seconds int64   `json:"seconds"`
+	Surge   float64 `json:"surge"`
+}
+
+func planOf(quote surge.Quote, way route.Route) plan {
+	return plan{math.Round(way.Meters), seconds(way.Duration), quote.Surge.Float()}
+}
+
+// priced returns r with its plan, and the fare that a quote promised or, with none, the
+// fare now.
+func (s *service) priced(r tripfsm.Request, quoteID string) (tripfsm.Request, error) {
+	quote, way, err := s.price(r.RiderID, r.Pickup, r.Dropoff)
+	if err == nil && quoteID != "" {
+		quote, err = s.quoter.Verify(quoteID, r.RiderID, r.Pickup, r.Dropoff, time.Now())
 	}
-	quote, err := s.quoter.Verify(quoteID, r.RiderID, r.Pickup, r.Dropoff, time.Now())
 	switch {
 	case errors.Is(err, surge.ErrExpired):
-		err = web.Errorf(http.StatusConflict, "the quote has expired; ask for a new one")
+		return r, web.Errorf(http.StatusConflict, "the quote has expired; ask for a new one")
 	case errors.Is(err, surge.ErrInvalid):
-		err = badRequest("quote_id is not a quote for this rider, pickup and dropoff")
+		return r, badRequest("the quote is not for this rider, pickup and dropoff")
+	case err != nil:
+		return r, err
 	}
-	return quote.Fare, err
+	data, err := json.Marshal(planOf(quote, way))
+	r.Fare, r.Data = quote.Fare, string(data)
+	return r, err
+}
+
+// getRoad tells where a place would be picked up or dropped off.
+func (s *service) getRoad(w http.ResponseWriter, r *http.Request) error {
+	at, _, err := readCircle(r.URL.Query())
+	if err != nil {
+		return err
+	}
+	snap, err := s.city.Graph.Snap(at)
+	if err != nil {
+		return web.Errorf(http.StatusNotFound, "there is no road near that place")
+	}
+	return web.WriteJSON(w, http.StatusOK, place{rounded(snap.Point.Lat, 1e7), rounded(snap.Point.Lng, 1e7)})
 }
 
 func (s *service) postQuote(w http.ResponseWriter, r *http.Request) error {
@@ -106,13 +138,11 @@ func (s *service) postQuote(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return web.WriteJSON(w, http.StatusOK, struct {
-		QuoteID   string       `json:"quote_id"`
-		Fare      int64        `json:"fare"`
-		Currency  string       `json:"currency"`
-		Surge     float64      `json:"surge"`
-		ExpiresAt time.Time    `json:"expires_at"`
-		Meters    float64      `json:"meters"`
-		Seconds   int64        `json:"seconds"`
-		Path      [][2]float64 `json:"path"`
-	}{quote.ID, quote.Fare, currency, quote.Surge.Float(), quote.ExpiresAt, math.Round(way.Meters), seconds(way.Duration), pairs(way.Path...)})
+		QuoteID   string    `json:"quote_id"`
+		Fare      int64     `json:"fare"`
+		Currency  string    `json:"currency"`
+		ExpiresAt time.Time `json:"expires_at"`
+		plan
+		Path [][2]float64 `json:"path"`
+	}{quote.ID, quote.Fare, currency, quote.ExpiresAt, planOf(quote, way), pairs(way.Path...)})
 }

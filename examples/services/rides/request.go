@@ -55,7 +55,7 @@ func (s *service) request(ctx context.Context, r tripfsm.Request, quoteID, key s
 			return trip, err
 		}
 	}
-	if r.Fare, err = s.fare(r, quoteID); err != nil {
+	if r, err = s.priced(r, quoteID); err != nil {
 		return trip, err
 	}
 	if trip, err = s.dispatcher.Request(ctx, r); errors.Is(err, tripfsm.ErrExists) {

@@ -47,6 +47,7 @@ func (s *service) addRoutes(context.Context) error {
 	a.Route("GET /v1/stats", s.getStats, address, operator)
 	a.Route("POST /v1/trips/{id}/abort", s.postAbort, address, operator)
 	a.Route("GET /v1/map", s.mapHandler(), address)
+	a.Route("GET /v1/map/road", s.getRoad, address, signedIn, reads)
 	a.Route("GET /v1/map/layers", s.getLayers, address, signedIn, reads)
 	a.Route("PUT /v1/demo/rain", s.setRain, address, signedIn, writes)
 	a.Route("DELETE /v1/demo/rain", s.setRain, address, signedIn, writes)

@@ -107,15 +107,41 @@ func tripProblem(err error) error {
 	conflict, isConflict := errors.AsType[*tripfsm.ConflictError](err)
 	switch {
 	case isConflict:
-		problem := web.Errorf(http.StatusConflict, "%s", strings.TrimPrefix(conflict.Error(), "tripfsm: "))
-		problem.State = conflict.State.String()
+		problem := web.Errorf(http.StatusConflict, "%s", explain(conflict))
+		if conflict.State != tripfsm.None {
+			problem.State = conflict.State.String()
+		}
 		return problem
 	case errors.Is(err, tripfsm.ErrNotFound):
 		return web.Errorf(http.StatusNotFound, "there is no such trip")
 	case errors.Is(err, tripfsm.ErrNotYours):
 		return web.Errorf(http.StatusForbidden, "this is not your trip")
 	case errors.Is(err, tripfsm.ErrInvalid):
-		return badRequest("%v", err)
+		return badRequest("%s", strings.TrimPrefix(err.Error(), tripfsm.ErrInvalid.Error()+": "))
 	}
 	return err
+}
+
+// wrongStates says why a state does not allow a step.
+var wrongStates = map[tripfsm.State]string{
+	tripfsm.Matching:  "the trip has no driver yet",
+	tripfsm.Accepted:  "the driver has not reached the pickup yet",
+	tripfsm.Arrived:   "the trip has not started yet",
+	tripfsm.OnTrip:    "the trip has already started",
+	tripfsm.Completed: "the trip is already over",
+	tripfsm.Cancelled: "the trip was cancelled",
+	tripfsm.NoDriver:  "no driver was found for the trip",
+}
+
+// explain puts a conflict in words for the person who met it.
+func explain(c *tripfsm.ConflictError) string {
+	switch {
+	case errors.Is(c, tripfsm.ErrRiderBusy), errors.Is(c, tripfsm.ErrDriverBusy):
+		return "you already have a trip under way"
+	case errors.Is(c, tripfsm.ErrWithdrawn):
+		return "the trip is no longer yours"
+	case c.State.Active() && (c.Action == tripfsm.ActionAccept || c.Action == tripfsm.ActionDecline):
+		return "the offer is no longer open"
+	}
+	return wrongStates[c.State]
 }

@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"math"
 	"time"
 
 	"github.com/gathuni/gathuni/tripfsm"
+	"github.com/gathuni/gathuni/tripfsm/dispatch"
 )
 
 type offerView struct {
@@ -28,12 +30,19 @@ type tripView struct {
 	Dropoff  place         `json:"dropoff"`
 	Fare     int64         `json:"fare"`
 	Currency string        `json:"currency"`
-	DriverID int64         `json:"driver_id,string,omitzero"`
-	Driver   *driverCard   `json:"driver,omitempty"`
+	*plan                  // nil for a trip that has no Data
+	// Route leads from the pickup to the dropoff, until the trip starts.
+	Route [][2]float64 `json:"route,omitempty"`
+	// OfferExpiresAt is for the driver who holds the offer.
+	OfferExpiresAt time.Time   `json:"offer_expires_at,omitzero"`
+	DriverID       int64       `json:"driver_id,string,omitzero"`
+	Driver         *driverCard `json:"driver,omitempty"`
 	// ETA and Path lead to the pickup until the trip starts, and then to the dropoff.
 	ETA    *int64       `json:"eta_seconds,omitempty"`
 	Path   [][2]float64 `json:"path,omitempty"`
 	Reason string       `json:"reason,omitzero"`
+	// EndedEarly says that the driver went offline with the rider aboard.
+	EndedEarly bool `json:"ended_early,omitzero"`
 }
 
 // viewTrip returns what a user may see of a trip. A driver who has left it learns
@@ -43,9 +52,24 @@ func (s *service) viewTrip(ctx context.Context, t tripfsm.Trip, user int64) (tri
 		TripID: t.ID, State: t.State, Version: t.Version,
 		Pickup: place(t.Pickup), Dropoff: place(t.Dropoff), Fare: t.Fare, Currency: currency,
 	}
+	if t.Data != "" {
+		view.plan = new(plan)
+		if err := json.Unmarshal([]byte(t.Data), view.plan); err != nil {
+			return view, err
+		}
+	}
+	if t.State.Active() && t.State != tripfsm.OnTrip {
+		if way, err := s.city.Graph.Fastest(t.Pickup, t.Dropoff); err == nil {
+			view.Route = pairs(way.Path...)
+		}
+	}
+	if user == t.Offer.DriverID {
+		view.OfferExpiresAt = t.Offer.Deadline
+	}
 	if user != t.RiderID && user != t.DriverID {
 		return view, nil
 	}
+	view.EndedEarly = t.State.Final() && t.Reason == dispatch.DriverGone
 	if t.DriverID != 0 || t.State == tripfsm.NoDriver {
 		view.Reason = t.Reason
 	}

@@ -9,7 +9,7 @@
 // # Guarantees
 //
 //   - Generated riders occupy at most a third of the cars, rain or not. The rest
-//     of the rain's demand asks and cancels, which raises prices but takes no car.
+//     of the rain's demand is only counted, which raises prices but takes no car.
 //   - After a restart, cars finish the trips that their drivers still have.
 //   - A failed call is logged and made again later.
 //

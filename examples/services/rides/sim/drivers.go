@@ -76,7 +76,7 @@ func (d *drivers) step(ctx context.Context) {
 		if actsWork && (arrived || c.trip.State == tripfsm.Matching) && !now.Before(c.actAt) {
 			actsWork = d.proceed(ctx, c)
 		}
-		cars[i] = Car{Key: c.key, Point: c.at, Busy: c.busy()}
+		cars[i] = Car{Key: c.key, Driver: c.driver, Point: c.at, Busy: c.busy()}
 	}
 	d.cars.Store(&cars)
 }

@@ -38,6 +38,8 @@ type Backend interface {
 	Ping(ctx context.Context, p route.Ping) error
 	// Request asks for a trip at the current fare. Its error wraps the machine's.
 	Request(ctx context.Context, rider int64, pickup, dropoff geo.Point) (tripfsm.Trip, error)
+	// Demand counts a request at a place towards surge, with no trip.
+	Demand(ctx context.Context, at geo.Point) error
 	// Act takes a rider's or driver's action. Its error wraps the machine's.
 	Act(ctx context.Context, user, trip int64, a tripfsm.Action) (tripfsm.Trip, error)
 	// Trips returns the machine, which the fleet only reads.
@@ -68,9 +70,10 @@ func (o Options) Validate() error {
 
 // A Car is a simulated car at one moment.
 type Car struct {
-	// Key tells the fleet's cars apart. It is not the driver's id.
-	Key   string
-	Point geo.Point
+	// Key tells the fleet's cars apart for those who must not learn the driver's id.
+	Key    string
+	Driver int64
+	Point  geo.Point
 	// Busy reports whether the car has a trip.
 	Busy bool
 }

@@ -126,12 +126,16 @@ func (s *service) Request(ctx context.Context, rider int64, pickup, dropoff geo.
 	return t, s.surge.Request(t.ID, pickup, t.CreatedAt)
 }
 
+func (s *service) Demand(_ context.Context, at geo.Point) error {
+	return s.surge.Request(s.lastTrip.Add(1), at, time.Now())
+}
+
 func (s *service) Act(ctx context.Context, user, trip int64, a tripfsm.Action) (tripfsm.Trip, error) {
 	if s.down.Load() {
 		return tripfsm.Trip{}, errDown
 	}
 	return map[tripfsm.Action]func(context.Context, int64, int64) (tripfsm.Trip, error){
-		tripfsm.ActionAccept: s.dispatch.Accept, tripfsm.ActionCancel: s.dispatch.Cancel,
+		tripfsm.ActionAccept: s.dispatch.Accept,
 		tripfsm.ActionArrive: s.trips.Arrive, tripfsm.ActionStart: s.trips.Start, tripfsm.ActionComplete: s.trips.Complete,
 	}[a](ctx, trip, user)
 }

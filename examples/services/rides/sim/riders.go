@@ -2,7 +2,6 @@ package sim
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -19,13 +18,13 @@ const (
 	rainRatio = 7
 	// demandLife is a little less than the time for which surge counts a request.
 	demandLife = 4 * time.Minute
-	shoppers   = 8
 )
 
 // riders is the generated demand. One goroutine owns it.
 //
 // Passengers take their trips. A rider has one trip at a time, so their number
-// caps the cars that they occupy. Shoppers appear in the rain, ask, and cancel.
+// caps the cars that they occupy. Shoppers appear in the rain, and only count
+// towards surge.
 type riders struct {
 	*Fleet
 	places   *places
@@ -50,7 +49,7 @@ func (r *riders) step(ctx context.Context) {
 	}
 	if r.rng.Float64() < chance {
 		// A passenger who is still on a trip is refused, and so asks for nothing.
-		_, _, _ = r.request(ctx, fmt.Sprintf("Simulated rider %d", 1+r.rng.IntN(passengers)), pick(r.rng, from))
+		r.request(ctx, fmt.Sprintf("Simulated rider %d", 1+r.rng.IntN(passengers)), pick(r.rng, from))
 	}
 }
 
@@ -66,23 +65,18 @@ func (r *riders) shop(ctx context.Context) {
 	}
 	perSecond := min(max(free, 5), 50)
 	for range min(rainRatio*free-len(r.asked), perSecond) {
-		name := fmt.Sprintf("Simulated shopper %d", 1+len(r.asked)%shoppers)
-		rider, trip, err := r.request(ctx, name, pick(r.rng, r.places.hot))
-		// A crash or a failed cancel can leave a shopper with a trip.
-		if left, ok := errors.AsType[*tripfsm.ConflictError](err); ok {
-			trip = left.TripID
-		} else if err != nil {
+		if r.call(ctx, "add demand", func(ctx context.Context) error { return r.backend.Demand(ctx, pick(r.rng, r.places.hot)) }) != nil {
 			return
 		}
 		r.asked = append(r.asked, time.Now())
-		_, _ = r.act(ctx, rider, trip, tripfsm.ActionCancel)
 	}
 }
 
-func (r *riders) request(ctx context.Context, name string, pickup geo.Point) (rider, trip int64, err error) {
-	if rider = r.accounts[name]; rider == 0 {
-		if rider, err = r.account(ctx, name, tripfsm.Rider, ""); err != nil {
-			return 0, 0, err
+func (r *riders) request(ctx context.Context, name string, pickup geo.Point) {
+	if r.accounts[name] == 0 {
+		rider, err := r.account(ctx, name, tripfsm.Rider, "")
+		if err != nil {
+			return
 		}
 		r.accounts[name] = rider
 	}
@@ -90,10 +84,8 @@ func (r *riders) request(ctx context.Context, name string, pickup geo.Point) (ri
 	if geo.Distance(pickup, dropoff) < 200 {
 		dropoff = r.city.RandomPoint(r.rng)
 	}
-	err = r.call(ctx, "request a trip", func(ctx context.Context) error {
-		t, err := r.backend.Request(ctx, rider, pickup, dropoff)
-		trip = t.ID
+	_ = r.call(ctx, "request a trip", func(ctx context.Context) error {
+		_, err := r.backend.Request(ctx, r.accounts[name], pickup, dropoff)
 		return err
 	})
-	return rider, trip, err
 }
