@@ -1,9 +1,6 @@
 package base62
 
-import (
-	"encoding/binary"
-	"slices"
-)
+import "encoding/binary"
 
 // This is putDigits, tuned. There, each division waits for the one before, up to
 // eleven times. Here the number is cut into groups of four digits, which the
@@ -15,40 +12,40 @@ import (
 //	3,844     = 1 × 62² + 0        "01" "00"
 //	1,234,567 = 321 × 62² + 643    "5b" "an"
 //
-// Their characters, "01005ban", fit in one uint64. Two stores of four bytes write
-// the last seven: "1005" at the start of the code and "5ban" at its end. They
-// overlap in the middle, so no loop runs and nothing past the code is touched.
+// The top group is written as "100?", without its leading zero, in one store of four
+// bytes. The next group starts on the "?". So no loop runs, and nothing past the code
+// is touched.
 
 // Append is [Append] in e's alphabet.
 func (e *Encoding) Append(dst []byte, n uint64) []byte {
-	start := len(dst)
-	size := Len(n)
-	dst = slices.Grow(dst, size)[:start+size]
-	code := dst[start:]
-
-	// The masks on the shifts change nothing. They let the compiler leave out its
-	// check for a shift that is wider than the word.
 	switch {
-	case size > 8:
-		aboveFour, aboveEight := n/base4, n/base8
-		padding := 12 - size // the leading zeros of the top group
-		binary.BigEndian.PutUint32(code, e.fourChars(aboveEight)<<(padding*8&31))
-		middle := e.fourChars(aboveFour - aboveEight*base4)
-		bottom := e.fourChars(n - aboveFour*base4)
-		binary.BigEndian.PutUint64(code[size-8:], uint64(middle)<<32|uint64(bottom))
-	case size >= 4:
-		chars := uint64(e.fourChars(n/base4))<<32 | uint64(e.fourChars(n%base4))
-		firstFour := uint32(chars >> ((size - 4) * 8 & 63))
-		binary.BigEndian.PutUint32(code, firstFour)
-		binary.BigEndian.PutUint32(code[size-4:], uint32(chars))
+	case n >= base8:
+		top, aboveFour := n/base8, n/base4
+		dst = appendUnpadded(dst, e.fourChars(top), leadingZeros(top))
+		middle, bottom := e.fourChars(aboveFour-top*base4), e.fourChars(n-aboveFour*base4)
+		return binary.BigEndian.AppendUint64(dst, uint64(middle)<<32|uint64(bottom))
+	case n >= base4:
+		top := n / base4
+		dst = appendUnpadded(dst, e.fourChars(top), leadingZeros(top))
+		return binary.BigEndian.AppendUint32(dst, e.fourChars(n-top*base4))
 	default:
-		chars := e.fourChars(n)
-		for i := size - 1; i >= 0; i-- {
-			code[i] = byte(chars)
-			chars >>= 8
-		}
+		var chars [4]byte
+		binary.BigEndian.PutUint32(chars[:], e.fourChars(n))
+		return append(dst, chars[leadingZeros(n):]...)
 	}
-	return dst
+}
+
+// appendUnpadded appends four characters less the first few. It also writes that many
+// bytes past them, which the next group must cover.
+func appendUnpadded(dst []byte, chars uint32, padding int) []byte {
+	// The mask changes nothing. It lets the compiler leave out its check for a wide shift.
+	return binary.BigEndian.AppendUint32(dst, chars<<(padding*8&31))[:len(dst)+4-padding]
+}
+
+// leadingZeros counts those among the first three of the four digits of n < 62^4.
+func leadingZeros(n uint64) int {
+	// A subtraction that wraps round sets the top bit, so this needs no branch.
+	return int((n-base)>>63 + (n-base2)>>63 + (n-base2*base)>>63)
 }
 
 // fourChars returns the four characters of n < 62^4, the first in the high byte.
