@@ -10,6 +10,11 @@ paths:
     post:
       summary: Sign up
       security: []
+      parameters:
+        - name: Idempotency-Key
+          in: header
+          description: A random secret. The same key and name give the same token again, so guard it like the token.
+          schema: {type: string, minLength: 22, maxLength: 255}
       requestBody:
         required: true
         content:
@@ -18,10 +23,10 @@ paths:
               type: object
               required: [name]
               properties:
-                name: {type: string, description: "1 to 40 letters, digits, '_', '-' or '.', not only dots. Unique in any letter case."}
+                name: {type: string, description: "1 to 40 letters, digits, '_', '-' or '.', not only dots, with joiners where a script uses them. Unique whatever its letter case or joiners."}
       responses:
         "201":
-          description: The token is shown only this once.
+          description: The service keeps only a hash of the token.
           content:
             application/json:
               schema:
@@ -32,6 +37,7 @@ paths:
                   user_id: &id {$ref: "#/components/schemas/ID"}
                   token: {type: string}
         "400": &invalid {$ref: "#/components/responses/Invalid"}
+        "408": &slow {$ref: "#/components/responses/TooSlow"}
         "409": &conflict {$ref: "#/components/responses/Conflict"}
         "413": &large {$ref: "#/components/responses/TooLarge"}
         "429": &limited {$ref: "#/components/responses/Limited"}
@@ -120,6 +126,16 @@ paths:
         "429": *limited
         "503": *down
   /v1/posts:
+    get:
+      summary: Read several posts, in the order asked. A deleted or unknown one is left out
+      security: *anyone
+      parameters: [{name: ids, in: query, required: true, description: 1 to 100 ids with commas between., schema: {type: string}}]
+      responses:
+        "200": *page
+        "400": *invalid
+        "401": *unknown
+        "429": *limited
+        "503": *down
     post:
       summary: Post
       parameters:
@@ -151,6 +167,7 @@ paths:
         "400": *invalid
         "401": *unknown
         "403": *forbidden
+        "408": *slow
         "409": *conflict
         "413": *large
         "429": *limited
@@ -217,6 +234,7 @@ paths:
                   expires_in: {type: integer, description: Seconds.}
         "400": *invalid
         "401": *unknown
+        "408": *slow
         "413": *large
         "429": *limited
         "503": *down
@@ -232,6 +250,8 @@ paths:
         "200": {description: Stored.}
         "400": *invalid
         "403": {description: "The URL is altered, expired or for another size."}
+        "408": *slow
+        "429": *limited
         "503": *down
   /media/{id}/{file}:
     parameters:
@@ -292,7 +312,8 @@ components:
         liked: {type: boolean, description: False without a token.}
         images: {type: array, items: {$ref: "#/components/schemas/Image"}}
         source: {type: string, enum: [pushed, pulled, ranked, sponsored]}
-        sponsored: {type: boolean}
+        sponsored: {type: boolean, description: "Whether the post is paid for, whatever its source."}
+        suggested: {type: boolean, description: "On a ranked page, whether it is an unpaid post by someone whom you do not follow."}
         why: {type: string, description: "On a ranked page, where the post came from and the parts of its score."}
         score: {type: number}
     Image:
@@ -302,7 +323,7 @@ components:
       properties:
         media_id: {type: string}
         status: {type: string, enum: [processing, ready, rejected]}
-        reason: {type: string, description: Why it was rejected.}
+        reason: {type: string, description: Why it was rejected. Only the post's author is sent a rejected image.}
         width: *count
         height: *count
         thumbnail_url: {type: string}
@@ -314,7 +335,8 @@ components:
       properties:
         status: {type: integer}
         title: {type: string}
-        detail: {type: string, minLength: 1}
+        detail: {type: string, minLength: 1, description: Worded for a person.}
+        field: {type: string, description: The input that is at fault.}
   responses:
     User:
       description: The profile.
@@ -340,7 +362,8 @@ components:
     NotFound: {description: "No such user, post or image, or it was deleted.", content: *problem}
     Conflict: {description: "The name, key or upload is already used, or a limit is reached.", content: *problem}
     TooLarge: {description: Over a size limit., content: *problem}
-    Down: {description: A store is not answering., content: *problem}
+    TooSlow: {description: The body did not arrive in time., content: *problem}
+    Down: {description: "The service is overloaded, or a store is not answering.", content: *problem}
     Limited:
       description: Over a rate limit.
       headers:

@@ -68,8 +68,12 @@ func Open(ctx context.Context, store *sqlstore.Store, ids *kgs.Snowflake) (*Acco
 	return &Accounts{store, ids, cache}, store.Migrate(ctx, files, "accounts")
 }
 
+// joiners maps the old spellings of khanda ta and the Malayalam chillus to their
+// letters, and drops every other joiner.
+var joiners = strings.NewReplacer("ত্\u200d", "ৎ", "ണ്\u200d", "ൺ", "ന്\u200d", "ൻ", "ര്\u200d", "ർ", "ല്\u200d", "ൽ", "ള്\u200d", "ൾ", "ക്\u200d", "ൿ", "\u200c", "", "\u200d", "")
+
 // Login returns the form in which unique names are compared.
-func Login(name string) string { return cases.Fold().String(norm.NFKC.String(name)) }
+func Login(name string) string { return cases.Fold().String(norm.NFKC.String(joiners.Replace(name))) }
 
 // The limits of [Signup.Key]. The shortest holds 128 random bits in base 62 or 64.
 const minKeyChars, maxKeyChars = 22, 255
@@ -137,7 +141,7 @@ func (a *Accounts) Empty(ctx context.Context) (empty bool, err error) {
 func (a *Accounts) find(ctx context.Context, column, value string, missing error) (account Account, err error) {
 	ctx, cancel := context.WithTimeout(ctx, web.Timeout)
 	defer cancel()
-	err = a.store.DB().QueryRowContext(ctx, `SELECT id, name, role FROM accounts WHERE `+column+` = $1`, value).
+	err = a.store.QueryRowContext(ctx, `SELECT id, name, role FROM accounts WHERE `+column+` = $1`, value).
 		Scan(&account.ID, &account.Name, &account.Role)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = missing

@@ -23,8 +23,11 @@ import (
 	"github.com/gathuni/gathuni/internal/testkit/servers"
 )
 
-// patience is how long an instance may take to start, stop or answer.
+// patience is how long an instance may take to stop or answer.
 const patience = time.Minute
+
+// startPatience is longer, as an instance may import a large graph on a busy machine.
+const startPatience = 3 * time.Minute
 
 // An Instance is one process of the service. Its Client has no token.
 type Instance struct {
@@ -97,7 +100,7 @@ func (in *Instance) start(t testing.TB) bool {
 		_ = cmd.Wait() // ProcessState has the result
 		close(exited)
 	}()
-	for timeout := time.After(patience); ; {
+	for timeout := time.After(startPatience); ; {
 		select {
 		case <-exited:
 			return false
