@@ -140,7 +140,7 @@ func TestMedia(t *testing.T) {
 		cut, _ := rafiq.upload(photo[:len(photo)/2])
 		post := rafiq.attach(cut, id, huge, text).Want(201).Field("post_id")
 		rafiq.attach(id).Want(409)
-		images := trisha.settled(post)
+		images := rafiq.settled(post)
 		for i, reason := range map[int]string{0: "cut short", 2: "65535 by 65535", 3: "not a JPEG"} {
 			require.Equal(t, "rejected", images[i].Status)
 			require.Contains(t, images[i].Reason, reason)
@@ -153,7 +153,7 @@ func TestMedia(t *testing.T) {
 			got := mediaSend(t, http.MethodGet, trisha.URL+at, nil)
 			require.Equal(t, 200, got.Status)
 			require.Equal(t, "image/jpeg", got.Header.Get("Content-Type"))
-			require.Equal(t, "public, max-age=31536000, immutable", got.Header.Get("Cache-Control"))
+			require.Equal(t, "public, max-age=3600, must-revalidate", got.Header.Get("Cache-Control"))
 			for _, trace := range []string{"Exif", "adobe", "Banani"} {
 				require.False(t, bytes.Contains(got.Body, []byte(trace)), "%s holds %s", at, trace)
 			}
@@ -307,6 +307,6 @@ func TestMediaOnACDN(t *testing.T) {
 		require.NoError(t, err)
 		require.NoError(t, file.Close())
 		require.Equal(t, "image/jpeg", info.ContentType)
-		require.Equal(t, "public, max-age=31536000, immutable", info.Metadata.Get("Cache-Control"))
+		require.Equal(t, "public, max-age=3600, must-revalidate", info.Metadata.Get("Cache-Control"))
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/gathuni/gathuni/adapters/sqlstore"
 	"github.com/gathuni/gathuni/examples/services/internal/accounts"
 	"github.com/gathuni/gathuni/examples/services/internal/web"
 	"github.com/gathuni/gathuni/timeline"
@@ -82,7 +83,7 @@ func (s *service) publish(ctx context.Context, author int64, d draft, key string
 	if err != nil {
 		return receipt{}, err
 	}
-	err = s.app.SQL.Tx(ctx, func(tx *sql.Tx) error {
+	err = s.app.SQL.Write(ctx, func(tx *sqlstore.WriteTx) error {
 		err := tx.QueryRowContext(ctx, `
 			INSERT INTO posts (author, id, caption, created_at, request_key, request_hash) VALUES ($1, $2, $3, $4, $5, $6)
 			ON CONFLICT (author, request_key) DO NOTHING RETURNING id`, author, id, d.Caption, at.UnixMicro(),
@@ -172,7 +173,7 @@ func (s *service) deletePost(w http.ResponseWriter, r *http.Request) error {
 	if c.Author != accounts.From(r).ID {
 		return web.Errorf(http.StatusForbidden, "only its author may delete a post")
 	}
-	err = s.app.SQL.Tx(ctx, func(tx *sql.Tx) error {
+	err = s.app.SQL.Write(ctx, func(tx *sqlstore.WriteTx) error {
 		if _, err := tx.ExecContext(ctx, `UPDATE posts SET deleted = TRUE, caption = '' WHERE author = $1 AND id = $2`, c.Author, c.ID); err != nil {
 			return err
 		}

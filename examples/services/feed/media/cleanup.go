@@ -18,7 +18,7 @@ const (
 // Several instances may run it at once.
 func (l *Library) cleanUp(ctx context.Context) error {
 	for now := after(0); ; {
-		due, err := query(ctx, l.app.SQL.DB(), `sweep_at <= $1 ORDER BY sweep_at LIMIT $2`, now, sweepBatch)
+		due, err := query(ctx, l.app.SQL, `sweep_at <= $1 ORDER BY sweep_at LIMIT CAST($2 AS BIGINT)`, now, sweepBatch)
 		for _, photo := range due {
 			err = errors.Join(err, l.sweep(ctx, photo))
 			if ctx.Err() != nil {

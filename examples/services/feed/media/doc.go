@@ -10,7 +10,7 @@
 // # Guarantees
 //
 //   - An upload is never served. Published files are encoded afresh from its pixels,
-//     turned upright, and keep no metadata but a JPEG's colour profile.
+//     turned upright, and keep no metadata but an RGB colour profile.
 //   - A published key holds a hash of its bytes, and no upload URL can write to it.
 //     So neither a second upload, a repeated event nor a crash changes what it serves.
 //   - A file that cannot be published is "rejected" with a reason. Only a store's
@@ -28,6 +28,6 @@
 // PNG keeps its first frame, and an animated WebP is rejected.
 //
 // On S3, published files are under "media/": let a CDN read that folder and no other.
-// The bucket's CORS rules must allow PUT from the page's origin. Deleting a post does
-// not purge a CDN's copies.
+// The bucket's CORS rules must allow PUT from the page's origin. A CDN may serve a
+// deleted photo for an hour after cleanup has removed it.
 package media

@@ -15,7 +15,7 @@ func FuzzMetadata(f *testing.F) {
 	f.Add([]byte("RIFF\x28\x00\x00\x00WEBPEXIF\x1c\x00\x00\x00" + exif))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		for _, m := range []metadata{jpegMetadata(file), pngMetadata(file), webpMetadata(file), {orientation: exifOrientation(file)}} {
-			require.True(t, bytes.Contains(file, m.profile))
+			require.LessOrEqual(t, len(m.profile), max(len(file), maxProfileBytes+1))
 			require.LessOrEqual(t, 4*m.scans, len(file))
 			if m.orientation != 0 {
 				require.True(t, bytes.Contains(file, []byte{1, 0x12}) || bytes.Contains(file, []byte{0x12, 1}), "an orientation with no tag")

@@ -3,7 +3,6 @@ package media
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"embed"
 	"errors"
 	"fmt"
@@ -110,12 +109,10 @@ func Open(ctx context.Context, a *app.App, opts Options) (*Library, error) {
 // Origins returns the other hosts that a page uploads to or shows images from.
 func (l *Library) Origins() []string { return l.origins }
 
-// write runs one statement in a transaction of its own.
+// write commits one statement.
 func (l *Library) write(ctx context.Context, query string, args ...any) error {
-	return l.app.SQL.Tx(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, query, args...)
-		return err
-	})
+	_, err := l.app.SQL.ExecContext(ctx, query, args...)
+	return err
 }
 
 // after returns the time d from now, as the table keeps it.

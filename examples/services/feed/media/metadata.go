@@ -6,10 +6,10 @@ import (
 )
 
 // metadata is the little that is read from around a file's pixels. The readers trust
-// no length, allocate nothing for one, and leave it to the decoder to refuse a file.
+// no length, and leave it to the decoder to refuse a file.
 type metadata struct {
 	orientation int
-	// profile is a JPEG's segment with an RGB colour profile, marker and all.
+	// profile is the ICC colour profile.
 	profile  []byte
 	scans    int
 	animated bool
@@ -18,11 +18,7 @@ type metadata struct {
 const exifHeader = "Exif\x00\x00"
 
 func jpegMetadata(file []byte) (m metadata) {
-	const (
-		endOfImage, startOfScan, app1, app2 = 0xd9, 0xda, 0xe1, 0xe2
-		wholeProfile                        = "ICC_PROFILE\x00\x01\x01" // part 1 of 1
-		colourSpaceAt                       = len(wholeProfile) + 16
-	)
+	const endOfImage, startOfScan, app1 = 0xd9, 0xda, 0xe1
 	for len(file) >= 4 {
 		marker := file[1]
 		if file[0] != 0xff || marker == 0 || marker == 0xff || marker >= 0xd0 && marker < endOfImage {
@@ -38,8 +34,8 @@ func jpegMetadata(file []byte) (m metadata) {
 			m.scans++
 		case marker == app1 && m.orientation == 0 && hasAt(body, 0, exifHeader):
 			m.orientation = exifOrientation(body)
-		case marker == app2 && hasAt(body, 0, wholeProfile) && hasAt(body, colourSpaceAt, "RGB "):
-			m.profile = file[:end]
+		case marker == app2 && hasAt(body, 0, profileHeader):
+			m.profile = append(m.profile, from(body, int64(profileHeaderBytes))...)
 		}
 		file = file[end:]
 	}
@@ -48,11 +44,16 @@ func jpegMetadata(file []byte) (m metadata) {
 
 // A PNG chunk is a length, a name, the data and a checksum.
 func pngMetadata(file []byte) (m metadata) {
+	var packed []byte
 	for rest := from(file, 8); len(rest) >= 8; rest = from(rest, 12+int64(binary.BigEndian.Uint32(rest))) {
-		if hasAt(rest, 4, "eXIf") {
-			return metadata{orientation: exifOrientation(rest[8:])}
+		switch {
+		case hasAt(rest, 4, "eXIf") && m.orientation == 0:
+			m.orientation = exifOrientation(rest[8:])
+		case hasAt(rest, 4, "iCCP"):
+			packed = rest[8:]
 		}
 	}
+	m.profile = unpackProfile(packed)
 	return m
 }
 
@@ -62,6 +63,8 @@ func webpMetadata(file []byte) (m metadata) {
 		switch string(rest[:4]) {
 		case "ANIM":
 			m.animated = true
+		case "ICCP":
+			m.profile = rest[8:min(8+int64(binary.LittleEndian.Uint32(rest[4:])), int64(len(rest)))]
 		case "EXIF":
 			m.orientation = exifOrientation(rest[8:])
 		}

@@ -5,12 +5,13 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
+	"math/bits"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/gathuni/gathuni/adapters/sqlstore"
 	"github.com/gathuni/gathuni/events"
 	"github.com/gathuni/gathuni/examples/services/internal/blob"
 	"github.com/gathuni/gathuni/examples/services/internal/web"
@@ -51,7 +52,7 @@ func (l *Library) Check(ctx context.Context, owner int64, ids []string) error {
 		return err
 	}
 	for _, id := range numbers {
-		photo, err := find(ctx, l.app.SQL.DB(), id)
+		photo, err := find(ctx, l.app.SQL, id)
 		if err != nil {
 			return err
 		}
@@ -61,9 +62,9 @@ func (l *Library) Check(ctx context.Context, owner int64, ids []string) error {
 		file, _, err := l.app.Blobs.Open(ctx, photo.uploadKey)
 		if errors.Is(err, blob.ErrNotFound) {
 			// Another post may have taken it, and cleanup the file, since the row was read.
-			photo, err = find(ctx, l.app.SQL.DB(), id)
+			photo, err = find(ctx, l.app.SQL, id)
 			return cmp.Or[error](err, photo.attachable(owner),
-				web.Errorf(http.StatusBadRequest, "media %d has not been uploaded; PUT the file to its upload_url first", id))
+				web.Errorf(http.StatusBadRequest, "a photo has not been uploaded yet").In("media_ids"))
 		} else if err != nil {
 			return err
 		}
@@ -74,7 +75,7 @@ func (l *Library) Check(ctx context.Context, owner int64, ids []string) error {
 
 // Attach gives uploads to a post, in the order of ids, or returns a problem. The
 // caller adds the events to the outbox in the same transaction.
-func (l *Library) Attach(ctx context.Context, tx *sql.Tx, owner, postID int64, ids []string) ([]events.Event, error) {
+func (l *Library) Attach(ctx context.Context, tx *sqlstore.WriteTx, owner, postID int64, ids []string) ([]events.Event, error) {
 	numbers, err := parseIDs(ids)
 	if err != nil {
 		return nil, err
@@ -104,7 +105,7 @@ func (l *Library) Attach(ctx context.Context, tx *sql.Tx, owner, postID int64, i
 }
 
 // Detach stops serving a deleted post's images, and leaves their files to cleanup.
-func (l *Library) Detach(ctx context.Context, tx *sql.Tx, postID int64) error {
+func (l *Library) Detach(ctx context.Context, tx *sqlstore.WriteTx, postID int64) error {
 	_, err := tx.ExecContext(ctx, `UPDATE media SET status = 'deleted', post_id = NULL, sweep_at = $1, quiet_at = $2 WHERE post_id = $3`,
 		after(0), after(quietAfter), postID)
 	return err
@@ -116,11 +117,13 @@ func (l *Library) ForPosts(ctx context.Context, postIDs []int64) (map[int64][]Im
 	if len(postIDs) == 0 {
 		return images, nil
 	}
-	marks, args := make([]string, len(postIDs)), make([]any, len(postIDs))
-	for i, id := range postIDs {
-		marks[i], args[i] = fmt.Sprint("$", i+1), id
+	// Repeats fill the list to a power of two, so that a few prepared statements serve all.
+	size := 1 << bits.Len(uint(len(postIDs)-1))
+	marks, args := make([]string, size), make([]any, size)
+	for i := range size {
+		marks[i], args[i] = "$"+strconv.Itoa(i+1), postIDs[i%len(postIDs)]
 	}
-	photos, err := query(ctx, l.app.SQL.DB(), `post_id IN (`+strings.Join(marks, ",")+`) ORDER BY place`, args...)
+	photos, err := query(ctx, l.app.SQL, `post_id IN (`+strings.Join(marks, ",")+`) ORDER BY place`, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -136,16 +139,16 @@ func (l *Library) ForPosts(ctx context.Context, postIDs []int64) (map[int64][]Im
 
 func parseIDs(ids []string) ([]int64, error) {
 	if len(ids) > MaxPerPost {
-		return nil, web.Errorf(http.StatusBadRequest, "a post can have up to %d media_ids", MaxPerPost)
+		return nil, web.Errorf(http.StatusBadRequest, "a post can have up to %d photos", MaxPerPost).In("media_ids")
 	}
 	var numbers []int64
 	for _, text := range ids {
 		id, err := strconv.ParseInt(text, 10, 64)
 		if err != nil {
-			return nil, web.Errorf(http.StatusBadRequest, "there is no media %.40q", text)
+			return nil, web.Errorf(http.StatusBadRequest, "there is no photo %.40q", text).In("media_ids")
 		}
 		if slices.Contains(numbers, id) {
-			return nil, web.Errorf(http.StatusBadRequest, "media %d is listed twice", id)
+			return nil, web.Errorf(http.StatusBadRequest, "a photo is listed twice").In("media_ids")
 		}
 		numbers = append(numbers, id)
 	}

@@ -2,6 +2,7 @@ package media
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"image"
 	"image/draw"
@@ -9,9 +10,10 @@ import (
 	"image/jpeg"
 	"image/png"
 	"net/http"
-	"slices"
 
 	"github.com/kovidgoyal/imaging"
+
+	"github.com/gathuni/gathuni/examples/services/internal/web"
 )
 
 // The published sizes.
@@ -30,7 +32,9 @@ const (
 	// maxScans limits a progressive JPEG's passes over its pixels. Encoders make about ten.
 	maxScans = 100
 
-	damaged refusal = "the image is damaged or cut short"
+	// The decoders fail on some files that other programs open, so neither blames the file.
+	unsupported refusal = "the image is saved in a form that this service cannot read; save it again as an ordinary JPEG or PNG"
+	unreadable  refusal = "the image could not be read; it may be cut short, or need saving again as an ordinary JPEG or PNG"
 )
 
 var sizeNames = [sizes]string{"thumbnail", "medium", "original"}
@@ -74,19 +78,30 @@ func inspect(file []byte) (source, error) {
 	default:
 		return s, refusal("the file is not a JPEG, PNG, GIF or WebP image")
 	}
+	if !usableProfile(s.profile) {
+		s.profile = nil
+	}
 	config, _, err := image.DecodeConfig(bytes.NewReader(file))
 	s.width, s.height = config.Width, config.Height
 	switch {
 	case err != nil || min(s.width, s.height) < 1:
-		return s, damaged
+		return s, refusalOf(err)
 	case max(s.width, s.height) > MaxSide || s.width*s.height > MaxPixels:
-		return s, refusal(fmt.Sprintf("the image has %d by %d pixels; the limits are %d in all and %d a side", s.width, s.height, MaxPixels, MaxSide))
+		return s, refusal(fmt.Sprintf("the image has %d by %d pixels; the limits are %d megapixels and %s pixels a side",
+			s.width, s.height, MaxPixels/1_000_000, web.Count(MaxSide)))
 	case s.scans > maxScans:
 		return s, refusal(fmt.Sprintf("the JPEG has over %d scans", maxScans))
 	case s.animated:
 		return s, refusal("an animated WebP cannot be posted")
 	}
 	return s, nil
+}
+
+func refusalOf(err error) refusal {
+	if errors.As(err, new(jpeg.UnsupportedError)) || errors.As(err, new(png.UnsupportedError)) {
+		return unsupported
+	}
+	return unreadable
 }
 
 // render decodes the file and encodes its pixels in each size. Its error is a refusal.
@@ -96,7 +111,7 @@ func inspect(file []byte) (source, error) {
 func (s source) render() (r rendering, err error) {
 	defer func() {
 		if recover() != nil || err != nil {
-			err = damaged
+			err = refusalOf(err)
 		}
 	}()
 	img, _, err := image.Decode(bytes.NewReader(s.file))
@@ -163,12 +178,13 @@ func (s source) encode(img image.Image, asPNG bool) (encoded, error) {
 		if rgb, ok := img.(*imaging.NRGB); ok {
 			img = imaging.Clone(rgb) // the encoder would give a type that it does not know 16 bits a channel
 		}
-		err := png.Encode(&out, img)
-		return encoded{out.Bytes(), ".png"}, err
+		if err := png.Encode(&out, img); err != nil {
+			return encoded{}, err
+		}
+		return encoded{pngWithProfile(out.Bytes(), s.profile), ".png"}, nil
 	}
 	if err := jpeg.Encode(&out, img, &jpeg.Options{Quality: jpegQuality}); err != nil {
 		return encoded{}, err
 	}
-	// Without its profile, a phone's wide-gamut photo would look washed out.
-	return encoded{slices.Insert(out.Bytes(), len("\xff\xd8"), s.profile...), ".jpg"}, nil
+	return encoded{jpegWithProfile(out.Bytes(), s.profile), ".jpg"}, nil
 }

@@ -2,7 +2,9 @@ package media
 
 import (
 	"bytes"
+	"compress/zlib"
 	"encoding/binary"
+	"errors"
 	"hash/crc32"
 	"image"
 	"image/color"
@@ -158,15 +160,57 @@ func TestFormats(t *testing.T) {
 	require.Equal(t, image.Pt(1, thumbnailSide), requireQuarters(t, sliver.files[thumbnail], red))
 	require.Equal(t, []string{".jpg", ".png"}, []string{sliver.files[medium].extension, sliver.files[original].extension})
 
-	profile := segment(0xe2, "ICC_PROFILE\x00\x01\x01"+strings.Repeat("\x00", 16)+"RGB wide")
-	for _, f := range mustRender(t, jpegOf(t, quarters(32, 32, red, red, red, red), profile, segment(0xe1, exifHeader+"broken EXIF"))).files {
-		requireQuarters(t, f, red)
-		require.True(t, bytes.Contains(f.data, profile))
-	}
+	requireQuarters(t, mustRender(t, jpegOf(t, quarters(32, 32, red, red, red, red), segment(0xe1, exifHeader+"broken EXIF"))).files[medium], red)
 
 	lossy := &image.NYCbCrA{YCbCr: image.YCbCr{Y: []uint8{0, 16, 235, 255}, Cb: []uint8{128, 240}, Cr: []uint8{0, 128}}}
 	widenRange(lossy)
 	require.Equal(t, [][]uint8{{0, 0, 255, 255}, {128, 255}, {0, 128}}, [][]uint8{lossy.Y, lossy.Cb, lossy.Cr})
+}
+
+func TestEverySizeKeepsTheColourProfile(t *testing.T) {
+	img := quarters(32, 32, red, red, red, red)
+	inEachFormat := func(profile string) [][]byte {
+		var packed bytes.Buffer
+		w := zlib.NewWriter(&packed)
+		_, err := w.Write([]byte(profile))
+		require.NoError(t, errors.Join(err, w.Close()))
+		half := len(profile) / 2
+		return [][]byte{
+			pngOf(t, img, chunk("iCCP", append([]byte("secret place\x00\x00"), packed.Bytes()...)), chunk("eXIf", exif(binary.BigEndian, 1))),
+			webpOf(red, riff("ICCP", []byte(profile)), riff("XMP ", []byte("secret place"))),
+			jpegOf(t, img, segment(0xe2, "ICC_PROFILE\x00\x01\x02"+profile[:half]), segment(0xe2, "ICC_PROFILE\x00\x02\x02"+profile[half:])),
+		}
+	}
+	header := strings.Repeat("\x00", 16)
+	short, long, huge := header+"RGB wide!", header+"RGB "+strings.Repeat("0123456789", 9000), header+"RGB "+strings.Repeat("x", maxProfileBytes)
+	for profile, want := range map[string]string{short: short, long: long, header + "CMYK": "", huge: ""} {
+		files := inEachFormat(profile)
+		if profile == huge {
+			files = files[:2] // two segments of a JPEG cannot hold it
+		}
+		for _, file := range files {
+			for _, f := range mustRender(t, file).files {
+				requireQuarters(t, f, red)
+				published, err := inspect(f.data)
+				require.NoError(t, err)
+				require.Equal(t, want, string(published.profile), "%.4q as %s", file, f.extension)
+			}
+		}
+	}
+}
+
+func TestValidFilesThatCannotBeReadAreNotBlamed(t *testing.T) {
+	whole := jpegOf(t, quarters(8, 8, red, red, red, red))
+	frame := bytes.Index(whole, []byte{0xff, 0xc0})
+	for name, change := range map[string]struct {
+		at int
+		to byte
+	}{"arithmetic coding": {1, 0xc9}, "lossless": {1, 0xc3}, "12 bits": {4, 12}} {
+		file := slices.Clone(whole)
+		file[frame+change.at] = change.to
+		_, err := inspect(file)
+		require.Equal(t, unsupported, err, name)
+	}
 }
 
 func TestHeadersAloneRefuse(t *testing.T) {
@@ -178,7 +222,7 @@ func TestHeadersAloneRefuse(t *testing.T) {
 	for reason, file := range map[string][]byte{
 		"not a JPEG":     []byte(`<svg xmlns="http://www.w3.org/2000/svg"/>`),
 		"GIF or WebP":    []byte("P5 1 1 255 x"),
-		"damaged":        pngHeader(0, 10),
+		"be read":        pngHeader(0, 10),
 		"8000 by 6501":   pngHeader(8000, MaxPixels/8000+1),
 		"30000 by 30000": pngHeader(MaxSide, MaxSide),
 		"8000 by 8000":   pngHeader(8000, 8000),

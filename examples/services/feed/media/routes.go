@@ -83,9 +83,9 @@ func (l *Library) Add(ctx context.Context, owner int64, file []byte) (id string,
 func (l *Library) reserve(ctx context.Context, owner, size int64) (id int64, key string, err error) {
 	switch {
 	case size < 1:
-		return 0, "", web.Errorf(http.StatusBadRequest, "size must be the file's length in bytes, at least 1")
+		return 0, "", web.Errorf(http.StatusBadRequest, "the file is empty, or its size is missing").In("size")
 	case size > MaxUploadBytes:
-		return 0, "", web.Errorf(http.StatusRequestEntityTooLarge, "a file can have up to %d bytes", MaxUploadBytes)
+		return 0, "", web.Errorf(http.StatusRequestEntityTooLarge, "a photo can be up to %s", web.Size(MaxUploadBytes)).In("size")
 	}
 	if id, err = l.app.IDs.Next(ctx); err != nil {
 		return 0, "", err
@@ -106,7 +106,7 @@ func (l *Library) serve(w http.ResponseWriter, r *http.Request) error {
 	defer cancel()
 	opening := time.AfterFunc(web.Timeout, cancel)
 	defer opening.Stop()
-	photo, err := find(ctx, l.app.SQL.DB(), id)
+	photo, err := find(ctx, l.app.SQL, id)
 	if err != nil {
 		return err
 	}

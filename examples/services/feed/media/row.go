@@ -45,11 +45,11 @@ func (r row) publishes(key string) bool { return r.status == ready && slices.Con
 func (r row) attachable(owner int64) error {
 	switch {
 	case r.status == deleted:
-		return web.Errorf(http.StatusBadRequest, "there is no media %d; it may have expired", r.id)
+		return web.Errorf(http.StatusBadRequest, "a photo's upload has expired or is unknown; send it again").In("media_ids")
 	case r.owner != owner:
-		return web.Errorf(http.StatusForbidden, "media %d is someone else's upload", r.id)
+		return web.Errorf(http.StatusForbidden, "a photo is someone else's upload").In("media_ids")
 	case r.status != waiting:
-		return web.Errorf(http.StatusConflict, "media %d is already in a post", r.id)
+		return web.Errorf(http.StatusConflict, "a photo is already in a post").In("media_ids")
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gathuni/gathuni/events"
 	"github.com/gathuni/gathuni/examples/services/internal/blob"
+	"github.com/gathuni/gathuni/examples/services/internal/web"
 )
 
 const (
@@ -23,6 +24,9 @@ const (
 	// maxCrashes is how often a process may die while decoding a photo before the
 	// photo is blamed.
 	maxCrashes = 5
+	// cacheControl bounds how long a CDN or a browser shows a deleted photo. The bytes
+	// never change, so asking again each hour costs only a 304.
+	cacheControl = "public, max-age=3600, must-revalidate"
 )
 
 // attached is the payload of the event that starts the work.
@@ -49,7 +53,7 @@ func (l *Library) process(ctx context.Context, e events.Event) error {
 	defer l.files.Release(1)
 	ctx, cancel := context.WithTimeout(ctx, workTimeout)
 	defer cancel()
-	photo, err := find(ctx, l.app.SQL.DB(), event.ID)
+	photo, err := find(ctx, l.app.SQL, event.ID)
 	if err != nil || photo.status != processing {
 		return err
 	}
@@ -115,7 +119,7 @@ func (l *Library) readUpload(ctx context.Context, key string) ([]byte, error) {
 	}
 	defer object.Close()
 	if info.Size > MaxUploadBytes {
-		return nil, refusal(fmt.Sprintf("the file is over %d bytes", MaxUploadBytes))
+		return nil, refusal("the file is over " + web.Size(MaxUploadBytes))
 	}
 	file := make([]byte, info.Size)
 	_, err = io.ReadFull(object, file)
@@ -141,7 +145,7 @@ func (l *Library) renderInTurn(ctx context.Context, id int64, s source) (renderi
 func folderOf(id int64) string { return fmt.Sprint("media/", id) }
 
 func headersOf(key string) blob.Headers {
-	headers := blob.Headers{ContentType: "image/jpeg", CacheControl: "public, max-age=31536000, immutable"}
+	headers := blob.Headers{ContentType: "image/jpeg", CacheControl: cacheControl}
 	if path.Ext(key) == ".png" {
 		headers.ContentType = "image/png"
 	}
