@@ -1,19 +1,18 @@
 package peers
 
 import (
-	"math/rand/v2"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/puzpuzpuz/xsync/v4"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gathuni/gathuni/bench/workload"
+	"github.com/gathuni/gathuni/bench/harness"
 	"github.com/gathuni/gathuni/counter"
 )
 
+// One number has no key, and so is outside the harness's contract.
 func BenchmarkCounter(b *testing.B) {
 	b.Run("impl=gathuni", func(b *testing.B) {
 		c := new(counter.Striped)
@@ -37,73 +36,55 @@ func BenchmarkCounter(b *testing.B) {
 	})
 }
 
-// Views of 5,000 posts follow a Zipf law. The peer is an xsync.Map of its striped
-// counters, or of plain atomic words.
+// counterStripes is an xsync.Map of the peer's striped counters.
+type counterStripes struct {
+	counts *xsync.Map[string, *xsync.Counter]
+}
+
+func (c counterStripes) Add(key string, delta int64) {
+	n, ok := c.counts.Load(key)
+	if !ok {
+		n, _ = c.counts.LoadOrStore(key, xsync.NewCounter())
+	}
+	n.Add(delta)
+}
+
+func (c counterStripes) Count(key string) int64 {
+	if n, ok := c.counts.Load(key); ok {
+		return n.Value()
+	}
+	return 0
+}
+
+// counterWords is an xsync.Map of plain atomic words.
+type counterWords struct {
+	counts *xsync.Map[string, *atomic.Int64]
+}
+
+func (c counterWords) Add(key string, delta int64) {
+	n, ok := c.counts.Load(key)
+	if !ok {
+		n, _ = c.counts.LoadOrStore(key, new(atomic.Int64))
+	}
+	n.Add(delta)
+}
+
+func (c counterWords) Count(key string) int64 {
+	if n, ok := c.counts.Load(key); ok {
+		return n.Load()
+	}
+	return 0
+}
+
 func BenchmarkKeyedCounter(b *testing.B) {
-	keys := make([]string, 5000)
-	for i := range keys {
-		keys[i] = "post:" + strconv.Itoa(i)
-	}
-	clicks, err := workload.NewClicks(1, len(keys))
-	require.NoError(b, err)
-	views := new([1 << 16]string)
-	for i := range views {
-		views[i] = keys[clicks.Next()]
-	}
-	run := func(b *testing.B, add func(key string), count func(key string) int64) {
-		for _, key := range keys {
-			add(strings.Clone(key)) // a request's key is never the very string that was stored
-		}
-		b.ReportAllocs()
-		b.ResetTimer()
-		b.RunParallel(func(pb *testing.PB) {
-			for i := uint16(rand.Uint32()); pb.Next(); i++ {
-				add(views[i])
-			}
-		})
-		b.StopTimer()
-		var total int64
-		for _, key := range keys {
-			total += count(key)
-		}
-		require.EqualValues(b, len(keys)+b.N, total)
-	}
-	b.Run("impl=gathuni", func(b *testing.B) {
-		ctx := b.Context()
-		c, err := counter.New(counter.NewMemorySink(), nil)
-		require.NoError(b, err)
-		run(b, func(key string) {
-			if err := c.Add(ctx, key, 1); err != nil {
-				b.Error(err)
-			}
-		}, func(key string) int64 {
-			n, err := c.Count(ctx, key)
-			scaleCheck(b, err)
-			return n
-		})
-	})
-	b.Run("impl=xsync", func(b *testing.B) {
-		m := xsync.NewMap[string, *xsync.Counter]()
-		get := func(key string) *xsync.Counter {
-			c, ok := m.Load(key)
-			if !ok {
-				c, _ = m.LoadOrStore(key, xsync.NewCounter())
-			}
-			return c
-		}
-		run(b, func(key string) { get(key).Inc() }, func(key string) int64 { return get(key).Value() })
-	})
-	b.Run("impl=xsync-atomic", func(b *testing.B) {
-		m := xsync.NewMap[string, *atomic.Int64]()
-		get := func(key string) *atomic.Int64 {
-			c, ok := m.Load(key)
-			if !ok {
-				c, _ = m.LoadOrStore(key, new(atomic.Int64))
-			}
-			return c
-		}
-		run(b, func(key string) { get(key).Add(1) }, func(key string) int64 { return get(key).Load() })
-	})
+	harness.Bench(b,
+		harness.ForCounter("xsync", func() counterStripes {
+			return counterStripes{xsync.NewMap[string, *xsync.Counter]()}
+		}).Only("goroutines=2"), // stripes gain nothing on one
+		harness.ForCounter("xsync-atomic", func() counterWords {
+			return counterWords{xsync.NewMap[string, *atomic.Int64]()}
+		}),
+	)
 }
 
 func BenchmarkGrowthCounter(b *testing.B) {

@@ -6,12 +6,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/gathuni/gathuni/bench/harness"
+	"github.com/gathuni/gathuni/bench/workload"
 	"github.com/gathuni/gathuni/geo"
 	"github.com/gathuni/gathuni/quadtree"
 )
 
 type geoRemover interface {
-	geoIndex
+	harness.Index
 	Remove(id uint64, at time.Time) bool
 	Len() int
 }
@@ -26,16 +28,20 @@ func BenchmarkGrowthGeo(b *testing.B) {
 
 func geoGrowth(b *testing.B, usual int, open func() (geoRemover, error)) {
 	for i, size := range []string{"1x", "10x"} {
-		city := newGeoCity(b, geoSize(usual*[]int{1, 10}[i]))
-		geoRun(b, "work=fleet/size="+size, func(b *testing.B) []*geoWorker {
+		drivers := usual * []int{1, 10}[i]
+		b.Run("work=fleet/size="+size, harness.MixBenchmark(func(geo.Box, int) geoRemover {
 			index, err := open()
-			require.NoError(b, err)
-			return city.start(b, index)
-		}, (*geoWorker).mix)
+			if err != nil {
+				panic(err)
+			}
+			return index
+		}, nil, drivers))
 
-		spot := city.riders[0]
-		geoChurn(b, "work=one-spot/size="+size, len(city.ids), open, func(int) geo.Point { return spot })
-		geoChurn(b, "work=new-ids/size="+size, len(city.ids), open, func(i int) geo.Point { return city.stop(i, 0) })
+		fleet, err := workload.NewFleet(1, scaleSize(drivers))
+		require.NoError(b, err)
+		spot := fleet.Rider()
+		geoChurn(b, "work=one-spot/size="+size, fleet.Len(), open, func(int) geo.Point { return spot })
+		geoChurn(b, "work=new-ids/size="+size, fleet.Len(), open, fleet.Point)
 	}
 }
 
@@ -61,12 +67,13 @@ func geoChurn(b *testing.B, name string, n int, open func() (geoRemover, error),
 				add(b)
 			}
 		}
-		hits := make([]geoHit, 0, geoK)
+		const k = 10
+		hits := make([]geoHit, 0, k)
 		b.ReportAllocs()
 		for b.Loop() {
 			removed := index.Remove(uint64(next-n), at)
-			hits, err = index.Nearest(hits[:0], add(b), geoK, 50_000)
-			if err != nil || !removed || len(hits) != geoK {
+			hits, err = index.Nearest(hits[:0], add(b), k, 50_000)
+			if err != nil || !removed || len(hits) != k {
 				b.Fatalf("removed: %v; %d hits; error: %v", removed, len(hits), err)
 			}
 		}

@@ -11,30 +11,50 @@ import (
 	"github.com/gathuni/gathuni/geo"
 )
 
-const (
-	geoMetersPerDegree = geo.EarthRadius * math.Pi / 180
-	// The plane is true at the city's centre, and within geoSlack all over town.
-	geoPlaneLat, geoPlaneLng = 23.7937, 90.4043
-	geoSlack                 = 1.002
-)
+type geoHit = geo.Hit[uint64]
 
-var geoPlaneCos = math.Cos(geoPlaneLat * math.Pi / 180)
+const geoMetersPerDegree = geo.EarthRadius * math.Pi / 180
 
-// geoPlanar returns p in metres east and north of the city's centre.
-func geoPlanar(p geo.Point) [2]float32 {
-	return [2]float32{
-		float32((p.Lng - geoPlaneLng) * geoMetersPerDegree * geoPlaneCos),
-		float32((p.Lat - geoPlaneLat) * geoMetersPerDegree),
+// A geoPlane is a flat map of a city. It is true at the centre, and out by less than the
+// factor slack all over town.
+type geoPlane struct {
+	center             geo.Point
+	metersPerDegreeLng float64
+	slack              float64
+	firstBox           float32 // half the side in metres of a search's first box: the quickest of those tried
+}
+
+func newGeoPlane(area geo.Box, drivers int) geoPlane {
+	center := area.Center()
+	cos := func(lat float64) float64 { return math.Cos(lat * math.Pi / 180) }
+	return geoPlane{
+		center:             center,
+		metersPerDegreeLng: geoMetersPerDegree * cos(center.Lat),
+		slack:              cos(center.Lat)/min(cos(area.South), cos(area.North)) + 1e-4,
+		firstBox:           float32(70 * math.Sqrt(100_000/float64(drivers))),
 	}
+}
+
+// project returns p in metres east and north of the centre.
+func (f *geoPlane) project(p geo.Point) [2]float32 {
+	return [2]float32{
+		float32((p.Lng - f.center.Lng) * f.metersPerDegreeLng),
+		float32((p.Lat - f.center.Lat) * geoMetersPerDegree),
+	}
+}
+
+// widen returns a squared distance in the plane that allows for its error.
+func (f *geoPlane) widen(squared float32) float32 { return squared*float32(f.slack*f.slack) + 0.01 }
+
+// geoGrow returns the size of the next box, after one of size r has found only so many of k.
+func geoGrow(r float32, found, k int) float32 {
+	return r * min(4, max(1.1, float32(math.Sqrt(float64(2*k)/float64(found)))))
 }
 
 func geoSquared(a, b [2]float32) float32 {
 	dx, dy := a[0]-b[0], a[1]-b[1]
 	return dx*dx + dy*dy
 }
-
-// geoWiden returns a squared distance in the plane that allows for its error.
-func geoWiden(squared float32) float32 { return squared*(geoSlack*geoSlack) + 0.01 }
 
 // A geoRecord rides in the R-tree, so that a search never reads the id map.
 type geoRecord struct {
@@ -56,13 +76,14 @@ func (r geoRecord) hit(center geo.Point) geoHit {
 	return geoHit{ID: r.id, Point: p, Meters: geo.Distance(center, p)}
 }
 
-// A geoRTree is tidwall/rtree fitted to this one city: float32 points on a
+// A geoRTree is tidwall/rtree fitted to one city: float32 points on a
 // plane, an id map, an RWMutex and a growing box search.
 type geoRTree struct {
-	mu       sync.RWMutex
-	tree     rtree.RTreeGN[float32, geoRecord]
-	last     map[uint64]geoLast
-	firstBox float32 // half its side in metres: the quickest of those tried
+	geoPlane
+	_    [64]byte // keeps the lock off the plane's cache line
+	mu   sync.RWMutex
+	tree rtree.RTreeGN[float32, geoRecord]
+	last map[uint64]geoLast
 }
 
 type geoLast struct {
@@ -70,13 +91,13 @@ type geoLast struct {
 	at       int64
 }
 
-func newGeoRTree(drivers int) *geoRTree {
-	return &geoRTree{last: map[uint64]geoLast{}, firstBox: float32(70 * math.Sqrt(100_000/float64(drivers)))}
+func newGeoRTree(area geo.Box, drivers int) *geoRTree {
+	return &geoRTree{geoPlane: newGeoPlane(area, drivers), last: map[uint64]geoLast{}}
 }
 
 func (t *geoRTree) Set(id uint64, p geo.Point, at time.Time) error {
 	r, ms := newGeoRecord(id, p), at.UnixMilli()
-	to := geoPlanar(r.point())
+	to := t.project(r.point())
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if last, ok := t.last[id]; ok {
@@ -84,7 +105,7 @@ func (t *geoRTree) Set(id uint64, p geo.Point, at time.Time) error {
 			return geo.ErrStale
 		}
 		old := geoRecord{id, last.lat, last.lng}
-		from := geoPlanar(old.point())
+		from := t.project(old.point())
 		t.tree.Delete(from, from, old)
 	}
 	t.tree.Insert(to, to, r)
@@ -93,7 +114,7 @@ func (t *geoRTree) Set(id uint64, p geo.Point, at time.Time) error {
 }
 
 func (t *geoRTree) Within(dst []geoHit, p geo.Point, meters float64) ([]geoHit, error) {
-	c, r := geoPlanar(p), float32(meters*geoSlack)
+	c, r := t.project(p), float32(meters*t.slack)
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	t.tree.Search([2]float32{c[0] - r, c[1] - r}, [2]float32{c[0] + r, c[1] + r}, func(at, _ [2]float32, rec geoRecord) bool {
@@ -115,10 +136,11 @@ type geoCandidate struct {
 // Nearest grows a box until the circle inside it holds k points. It ranks them
 // in the plane, and measures only the k best and their near ties.
 func (t *geoRTree) Nearest(dst []geoHit, p geo.Point, k int, meters float64) ([]geoHit, error) {
-	c, best := geoPlanar(p), make([]geoCandidate, 0, 32)
+	c, best := t.project(p), make([]geoCandidate, 0, 32)
+	farthest := float32(meters * t.slack)
 	t.mu.RLock()
-	for r := t.firstBox; ; r *= min(4, float32(math.Sqrt(float64(2*k)/float64(len(best))))) {
-		r = min(r, float32(meters*geoSlack))
+	for r := t.firstBox; ; r = geoGrow(r, len(best), k) {
+		r = min(r, farthest)
 		best = best[:0]
 		limit := r * r
 		t.tree.Search([2]float32{c[0] - r, c[1] - r}, [2]float32{c[0] + r, c[1] + r}, func(at, _ [2]float32, rec geoRecord) bool {
@@ -132,14 +154,14 @@ func (t *geoRTree) Nearest(dst []geoHit, p geo.Point, k int, meters float64) ([]
 			}
 			best[i] = geoCandidate{squared, rec}
 			if len(best) >= k {
-				limit = min(limit, geoWiden(best[k-1].squared))
+				limit = min(limit, t.widen(best[k-1].squared))
 				for best[len(best)-1].squared > limit {
 					best = best[:len(best)-1]
 				}
 			}
 			return true
 		})
-		if limit < r*r || float64(r) >= meters {
+		if limit < r*r || r == farthest {
 			break
 		}
 	}
@@ -167,7 +189,7 @@ func geoTrim(hits []geoHit, k int, meters float64) []geoHit {
 type geoRTreeNearby struct{ *geoRTree }
 
 func (t geoRTreeNearby) Nearest(dst []geoHit, p geo.Point, k int, meters float64) ([]geoHit, error) {
-	c, limit := geoPlanar(p), geoWiden(float32(meters*meters))
+	c, limit := t.project(p), t.widen(float32(meters*meters))
 	t.mu.RLock()
 	t.tree.Nearby(func(lo, hi [2]float32, _ geoRecord, item bool) float64 {
 		if item {
@@ -179,7 +201,7 @@ func (t geoRTreeNearby) Nearest(dst []geoHit, p geo.Point, k int, meters float64
 			return false
 		}
 		if dst = append(dst, rec.hit(p)); len(dst) == k {
-			limit = geoWiden(float32(squared))
+			limit = t.widen(float32(squared))
 		}
 		return true
 	})

@@ -71,7 +71,9 @@ func BenchmarkCostFeed(b *testing.B) {
 			return script
 		}
 		get := func(path string) func(string) loadgen.Request {
-			return func(token string) loadgen.Request { return target.Request(http.MethodGet, path, token, "", http.StatusOK) }
+			return func(token string) loadgen.Request {
+				return target.Request(http.MethodGet, path, token, "", http.StatusOK)
+			}
 		}
 		post := func(token string) loadgen.Request {
 			return target.Request(http.MethodPost, "/v1/posts", token, `{"caption":"Generated post, with a caption about as long as most."}`, http.StatusCreated)

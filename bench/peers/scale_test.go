@@ -37,26 +37,6 @@ func scaleUp(b *testing.B, work string, n int, prepare func(b *testing.B, n int)
 	}
 }
 
-// scaleMemory reports the live heap that build's result takes for each of its
-// items, leaving out the given bytes in all.
-func scaleMemory[T any](b *testing.B, items, less int, build func() T) {
-	live := func() float64 {
-		var m runtime.MemStats
-		runtime.GC()
-		runtime.GC() // the second empties every sync.Pool
-		runtime.ReadMemStats(&m)
-		return float64(m.HeapAlloc)
-	}
-	var kept T
-	before := live()
-	for b.Loop() {
-		kept = build()
-	}
-	b.ReportMetric((live()-before-float64(less))/float64(items), "B/item")
-	runtime.KeepAlive(kept)
-	runtime.KeepAlive(build) // or freeing what it refers to would count as a saving
-}
-
 // scaleCheck fails on an error. Unlike require, it is cheap enough for a timed loop.
 func scaleCheck(b *testing.B, err error) {
 	if err != nil {

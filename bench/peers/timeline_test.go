@@ -2,138 +2,42 @@ package peers
 
 import (
 	"math"
-	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/btree"
 
+	"github.com/gathuni/gathuni/bench/harness"
 	"github.com/gathuni/gathuni/timeline"
-)
-
-const (
-	timelineCount = 4096
-	timelinePage  = 20
 )
 
 // timelineTree is a capped timeline on the peer's quickest calls: Load is its
 // insert for ascending keys, and a Set takes no lock.
-type timelineTree struct{ ids btree.Set[int64] }
+type timelineTree struct {
+	ids   btree.Set[int64]
+	limit int
+}
 
-func (t *timelineTree) add(id int64) {
-	if t.ids.Load(id); t.ids.Len() > timeline.DefaultCap {
+func (t *timelineTree) Add(id int64) {
+	if t.ids.Load(id); t.ids.Len() > t.limit {
 		t.ids.PopMin()
 	}
 }
 
-func (t *timelineTree) before(dst []int64, cursor int64, n int) []int64 {
+func (t *timelineTree) Before(dst []int64, cursor int64, n int) []int64 {
+	from := cursor - 1
 	if cursor == 0 {
-		cursor = math.MaxInt64
+		from = math.MaxInt64
 	}
-	t.ids.Descend(cursor-1, func(id int64) bool {
+	t.ids.Descend(from, func(id int64) bool {
 		dst = append(dst, id)
 		return len(dst) < n
 	})
 	return dst
 }
 
-// timelineFill gives each timeline rising ids until it is full or has overflowed,
-// and returns an id above them all.
-func timelineFill(add func(list int, id int64)) (id int64) {
-	random := rand.New(rand.NewPCG(1, 800))
-	for list := range timelineCount {
-		id = 0
-		for range timeline.DefaultCap + random.IntN(timeline.DefaultCap/2) {
-			id += 1 + random.Int64N(1000)
-			add(list, id)
-		}
-	}
-	return 2 * 1000 * timeline.DefaultCap
-}
-
-func timelineLists(b *testing.B) (lists *[timelineCount]*timeline.List, newest int64) {
-	lists = new([timelineCount]*timeline.List)
-	for i := range lists {
-		var err error
-		lists[i], err = timeline.NewList(timeline.DefaultCap)
-		require.NoError(b, err)
-	}
-	return lists, timelineFill(func(i int, id int64) { lists[i].Add(id) })
-}
-
-func timelineTrees() *[timelineCount]timelineTree {
-	trees := new([timelineCount]timelineTree)
-	timelineFill(func(i int, id int64) { trees[i].add(id) })
-	return trees
-}
-
-func BenchmarkTimelineAdd(b *testing.B) {
-	lists, ours := timelineLists(b)
-	trees, theirs := timelineTrees(), ours
-	order := (*[timelineCount]int)(rand.New(rand.NewPCG(2, 800)).Perm(timelineCount))
-	for i, list := range lists {
-		list.Add(ours)
-		trees[i].add(theirs)
-		require.Equal(b, trees[i].before(nil, 0, math.MaxInt), list.Before(nil, 0, math.MaxInt))
-	}
-	b.Run("impl=gathuni", func(b *testing.B) {
-		b.ReportAllocs()
-		for b.Loop() {
-			ours++
-			lists[order[ours&(timelineCount-1)]].Add(ours)
-		}
-	})
-	b.Run("impl=btree", func(b *testing.B) {
-		b.ReportAllocs()
-		for b.Loop() {
-			theirs++
-			trees[order[theirs&(timelineCount-1)]].add(theirs)
-		}
-	})
-}
-
-// Half the pages are first pages, and half start at a cursor anywhere in the list.
-func BenchmarkTimelinePage(b *testing.B) {
-	lists, _ := timelineLists(b)
-	trees := timelineTrees()
-	reads := new([1 << 16]struct {
-		list   int
-		cursor int64
-	})
-	random := rand.New(rand.NewPCG(3, 800))
-	page := make([]int64, 0, timeline.DefaultCap)
-	for i := range reads {
-		r := &reads[i]
-		r.list = random.IntN(timelineCount)
-		if random.IntN(2) == 0 {
-			above := lists[r.list].Before(page, 0, 1+random.IntN(timeline.DefaultCap-timelinePage))
-			r.cursor = above[len(above)-1]
-		}
-		require.Equal(b, trees[r.list].before(nil, r.cursor, timelinePage), lists[r.list].Before(page, r.cursor, timelinePage))
-	}
-	b.Run("impl=gathuni", func(b *testing.B) {
-		b.ReportAllocs()
-		for i := uint16(0); b.Loop(); i++ {
-			lists[reads[i].list].Before(page, reads[i].cursor, timelinePage)
-		}
-	})
-	b.Run("impl=btree", func(b *testing.B) {
-		b.ReportAllocs()
-		for i := uint16(0); b.Loop(); i++ {
-			trees[reads[i].list].before(page, reads[i].cursor, timelinePage)
-		}
-	})
-}
-
-func BenchmarkTimelineMemory(b *testing.B) {
-	const ids = timelineCount * timeline.DefaultCap
-	b.Run("impl=gathuni", func(b *testing.B) {
-		scaleMemory(b, ids, 0, func() *[timelineCount]*timeline.List {
-			lists, _ := timelineLists(b)
-			return lists
-		})
-	})
-	b.Run("impl=btree", func(b *testing.B) { scaleMemory(b, ids, 0, timelineTrees) })
+func BenchmarkTimeline(b *testing.B) {
+	harness.Bench(b, harness.ForTimeline("btree", func(limit int) *timelineTree { return &timelineTree{limit: limit} }))
 }
 
 func BenchmarkGrowthTimeline(b *testing.B) {

@@ -8,40 +8,51 @@ import (
 	"github.com/gathuni/gathuni/geo"
 )
 
-// The generated city is a square of about 22 km around Banani, in Dhaka.
 const (
-	cityLat, cityLng = 23.7937, 90.4043
-	cityHalf         = 0.1 // degrees
-	hotSpots         = 12
-	spotMeters       = 800 // the standard deviation of the crowd around a hot spot
-	turnRadians      = 0.4 // the standard deviation of a driver's turn in one step
-	stepMeters       = 33  // four seconds at 30 km/h
-	degreesPerMeter  = 180 / math.Pi / geo.EarthRadius
+	cityHalf               = 0.1     // degrees from the centre to the edge of town
+	maxCityLat, maxCityLng = 80, 179 // keep a town clear of the poles and the antimeridian
+	hotSpots               = 12
+	spotMeters             = 800 // the standard deviation of the crowd around a hot spot
+	turnRadians            = 0.4 // the standard deviation of a driver's turn in one step
+	stepMeters             = 33  // four seconds at 30 km/h
+	degreesPerMeter        = 180 / math.Pi / geo.EarthRadius
 )
 
 // A Fleet is a city's drivers, numbered from 0. Four in five start in one of
-// twelve hot spots, the busiest of them Banani, and the rest anywhere in town.
+// twelve hot spots, the busiest of them at the centre, and the rest anywhere in town.
 type Fleet struct {
 	rng      *rand.Rand
+	center   geo.Point
 	spots    [hotSpots]geo.Point
 	points   []geo.Point
 	headings []float64
 }
 
-// NewFleet places the given number of drivers.
+// NewFleet places the given number of drivers in a square of about 22 km around
+// Banani, in Dhaka.
 func NewFleet(seed uint64, drivers int) (*Fleet, error) {
+	return NewFleetAround(seed, drivers, geo.Point{Lat: 23.7937, Lng: 90.4043})
+}
+
+// NewFleetAround is [NewFleet] for a town that reaches 0.1 degree each way from center,
+// which may be up to 80 degrees north or south and 179 east or west.
+func NewFleetAround(seed uint64, drivers int, center geo.Point) (*Fleet, error) {
+	if center.Validate() != nil || math.Abs(center.Lat) > maxCityLat || math.Abs(center.Lng) > maxCityLng {
+		return nil, fmt.Errorf("%w: centre %v is not within latitude ±%d and longitude ±%d", ErrInvalid, center, maxCityLat, maxCityLng)
+	}
 	if drivers < 1 || drivers > MaxRecords {
 		return nil, fmt.Errorf("%w: %d drivers; want 1 to %d", ErrInvalid, drivers, MaxRecords)
 	}
 	f := &Fleet{
 		rng:      rand.New(rand.NewPCG(seed, 0)),
+		center:   center,
 		points:   make([]geo.Point, drivers),
 		headings: make([]float64, drivers),
 	}
 	for i := range f.spots {
 		f.spots[i] = f.anywhere()
 	}
-	f.spots[0] = geo.Point{Lat: cityLat, Lng: cityLng}
+	f.spots[0] = center
 	for i := range f.points {
 		f.points[i] = f.Rider()
 		f.headings[i] = f.rng.Float64() * 2 * math.Pi
@@ -60,8 +71,8 @@ func (f *Fleet) Point(i int) geo.Point { return f.points[i] }
 func (f *Fleet) Move(i int) geo.Point {
 	p := &f.points[i]
 	f.headings[i] += f.rng.NormFloat64() * turnRadians
-	if math.Abs(p.Lat-cityLat) > cityHalf || math.Abs(p.Lng-cityLng) > cityHalf {
-		f.headings[i] = math.Atan2(cityLng-p.Lng, cityLat-p.Lat)
+	if math.Abs(p.Lat-f.center.Lat) > cityHalf || math.Abs(p.Lng-f.center.Lng) > cityHalf {
+		f.headings[i] = math.Atan2(f.center.Lng-p.Lng, f.center.Lat-p.Lat)
 	}
 	east, north := math.Sincos(f.headings[i])
 	*p = offset(*p, north*stepMeters, east*stepMeters)
@@ -80,8 +91,8 @@ func (f *Fleet) Rider() geo.Point {
 
 func (f *Fleet) anywhere() geo.Point {
 	return geo.Point{
-		Lat: cityLat + (2*f.rng.Float64()-1)*cityHalf,
-		Lng: cityLng + (2*f.rng.Float64()-1)*cityHalf,
+		Lat: f.center.Lat + (2*f.rng.Float64()-1)*cityHalf,
+		Lng: f.center.Lng + (2*f.rng.Float64()-1)*cityHalf,
 	}
 }
 

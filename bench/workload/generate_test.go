@@ -2,6 +2,7 @@ package workload_test
 
 import (
 	"fmt"
+	"math"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -32,6 +33,20 @@ func TestFleetIsSeededClusteredAndStaysInTown(t *testing.T) {
 		a.Move(0)
 	}
 	assert.Less(t, geo.Distance(a.Point(0), banani), 16_000.0)
+}
+
+func TestFleetAroundAnotherCentre(t *testing.T) {
+	berlin := geo.Point{Lat: 52.52, Lng: 13.405}
+	f, err := workload.NewFleetAround(1, 2000, berlin)
+	require.NoError(t, err)
+	for i := range f.Len() {
+		require.InDelta(t, 33, geo.Distance(f.Point(i), f.Move(i)), 0.1)
+		require.Less(t, geo.Distance(f.Point(i), berlin), 18_000.0)
+	}
+	for _, center := range []geo.Point{{Lat: 89}, {Lng: -180}, {Lat: math.NaN()}} {
+		_, err := workload.NewFleetAround(1, 1, center)
+		assert.ErrorIs(t, err, workload.ErrInvalid)
+	}
 }
 
 func TestFollowsHaveACelebrity(t *testing.T) {
