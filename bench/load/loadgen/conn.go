@@ -26,6 +26,7 @@ type conn struct {
 	socket  net.Conn
 	release func() bool
 	in, out []byte
+	status  int // of the last answer
 }
 
 // dial returns a connection that closes when ctx ends.
@@ -63,7 +64,7 @@ func (c *conn) exchange(r *Request) ([]byte, error) {
 		return nil, fmt.Errorf("loadgen: %w", err)
 	}
 	status, body, err := c.read()
-	if err == nil && status != r.status {
+	if c.status = status; err == nil && status != r.status {
 		line, _, _ := bytes.Cut(wire, []byte(" HTTP/"))
 		err = fmt.Errorf("%w: %s gave %d, not %d: %.200q", ErrStatus, line, status, r.status, body)
 	}

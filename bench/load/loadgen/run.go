@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -50,6 +51,9 @@ func (o *Options) Validate() error {
 type Result struct {
 	// Answered counts the answers, and Wrong those with an unexpected status.
 	Answered, Wrong int64
+	// Refused counts the wrong answers that were a 503, and RefusedP99 is their latency.
+	Refused    int64
+	RefusedP99 time.Duration
 	// Unsent counts the requests that were still waiting for a connection at the end.
 	// The quantiles include them, with the time that they had waited.
 	Unsent        int64
@@ -65,9 +69,9 @@ type run struct {
 	script Script
 	start  time.Time
 
-	next, answered, wrong atomic.Int64
-	firstWrong            error
-	latencies             histogram
+	next, answered, wrong, refused atomic.Int64
+	firstWrong                     error
+	latencies, refusals            histogram
 }
 
 // Run sends the script's requests until the duration is over. It carries on after a
@@ -161,14 +165,19 @@ func (r *run) send(ctx context.Context, c *conn) error {
 				return ctx.Err()
 			}
 		}
-		if _, err := c.exchange(&r.script[i%int64(len(r.script))]); errors.Is(err, ErrStatus) {
+		_, err := c.exchange(&r.script[i%int64(len(r.script))])
+		now = time.Since(r.start)
+		if errors.Is(err, ErrStatus) {
+			if c.status == http.StatusServiceUnavailable {
+				r.refused.Add(1)
+				r.refusals.add(now-due, 1)
+			}
 			if r.wrong.Add(1) == 1 {
 				r.firstWrong = err
 			}
 		} else if err != nil {
 			return err
 		}
-		now = time.Since(r.start)
 		r.latencies.add(now-due, 1)
 		r.answered.Add(1)
 	}
@@ -204,6 +213,7 @@ func (r *run) report(done <-chan struct{}) {
 func (r *run) result() Result {
 	return Result{
 		Answered: r.answered.Load(), Wrong: r.wrong.Load(), Elapsed: time.Since(r.start),
+		Refused: r.refused.Load(), RefusedP99: r.refusals.quantile(0.99),
 		P50: r.latencies.quantile(0.5), P99: r.latencies.quantile(0.99), Max: r.latencies.quantile(1),
 	}
 }

@@ -48,6 +48,9 @@ func NewTarget(rawURL string, opts *TargetOptions) (*Target, error) {
 	return &Target{host: u.Host, addr: net.JoinHostPort(host, cmp.Or(u.Port(), "80"))}, nil
 }
 
+// URL returns the server's, with no final slash.
+func (t *Target) URL() string { return "http://" + t.host }
+
 // A Request is the bytes to send and the status to expect.
 type Request struct {
 	wire   []byte

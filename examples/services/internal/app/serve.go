@@ -115,12 +115,16 @@ func (a *App) serve(ctx context.Context, listener net.Listener) error {
 	return errors.Join(stopServer(), stopWorkers(), stopRelay(), stopLog())
 }
 
-func (a *App) serveHTTP(ctx context.Context, listener net.Listener) error {
-	server := &http.Server{
+func (a *App) newServer() *http.Server {
+	return &http.Server{
 		Handler:           http.HandlerFunc(a.route),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: 32 << 10,
 	}
+}
+
+func (a *App) serveHTTP(ctx context.Context, listener net.Listener) error {
+	server := a.newServer()
 	listener, err := a.capConnections(listener)
 	if err != nil {
 		return err
