@@ -37,7 +37,17 @@ func Distance(a, b Point) float64 {
 
 // Measure sets the Meters of each hit to its [Distance] from center.
 func Measure[ID comparable](center Point, hits []Hit[ID]) {
+	// This is Distance, a step at a time for all the hits. Each step waits for the one before,
+	// so short loops let the processor work on several hits at once.
 	for i := range hits {
-		hits[i].Meters = Distance(center, hits[i].Point)
+		hits[i].Meters = seriesSin(meanColatitude(center, hits[i].Point))
+	}
+	for i := range hits {
+		h := &hits[i]
+		if halfLat, halfLng := halfDifferences(center, h.Point); tooFarForSeries(halfLat, halfLng) {
+			h.Meters = haversineDistance(center, h.Point)
+		} else {
+			h.Meters = seriesMeters(seriesHaversine(halfLat, halfLng, h.Meters))
+		}
 	}
 }

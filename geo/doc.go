@@ -32,10 +32,13 @@
 //
 // Set and Remove take O(log n) under the index's one lock, which searches
 // share. A search reads the points of up to nine cells at each length that it
-// tries, and allocates only to grow dst. One character less makes a cell 32
-// times larger, so it may read many more points than it returns. A circle
+// tries, expired ones included, and allocates only to grow dst. One character less makes
+// a cell 32 times larger, so it may read many more points than it returns. A circle
 // around a pole reads all the points beyond latitude 45. Of a crowd at one position,
 // it reads only those that are near enough to be hits.
+//
+// No call holds the lock for long. A search that has read 16,384 points starts again
+// on a snapshot, and expired points are freed a few at a time.
 //
 // A FilterBatch first sees up to 32 ids, or twice K, and up to four times as many with
 // each call after that, until a batch has [MaxFilterBatch].

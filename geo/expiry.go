@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/google/btree"
+
 	"github.com/gathuni/gathuni/internal/background"
 	"github.com/gathuni/gathuni/internal/ping"
 )
@@ -13,7 +15,7 @@ const (
 	// each, so memory stays bounded without Run.
 	sweepPerWrite = 2
 	// sweepBatch bounds how long a full sweep holds the lock at a time.
-	sweepBatch    = 256
+	sweepBatch    = 128
 	sweepInterval = time.Second
 )
 
@@ -21,23 +23,18 @@ const (
 // then returns nil. It is optional: answers never depend on it, and writes free
 // memory as they go. It only helps an index that has fallen idle.
 func (ix *Index[ID]) Run(ctx context.Context) error {
-	background.Loop{
-		Interval: sweepInterval,
-		Work: func(context.Context) error {
-			ix.sweepAll()
-			return nil
-		},
-	}.Run(ctx)
+	background.Loop{Work: ix.sweepAll, Interval: sweepInterval}.Run(ctx)
 	return nil
 }
 
-func (ix *Index[ID]) sweepAll() {
+func (ix *Index[ID]) sweepAll(ctx context.Context) error {
 	now := time.Now()
-	for more := true; more; {
+	for more := true; more && ctx.Err() == nil; {
 		ix.mu.Lock()
 		more = ix.sweep(now, sweepBatch)
 		ix.mu.Unlock()
 	}
+	return ctx.Err()
 }
 
 // sweep frees up to n expired points and n expired tombstones, and reports
@@ -64,4 +61,15 @@ func (ix *Index[ID]) deleteOneExpired(cutoff int64) bool {
 	ix.delete(oldest.id, ix.points[oldest.id])
 	ix.stats.Expired++
 	return true
+}
+
+// countBefore returns the number of items with a time before ms.
+func countBefore[ID comparable](items *btree.BTreeG[timeItem[ID]], ms int64) (count int) {
+	items.Ascend(func(item timeItem[ID]) bool {
+		if item.ms < ms {
+			count++
+		}
+		return item.ms < ms
+	})
+	return count
 }

@@ -145,7 +145,7 @@ func (ix *Index[ID]) Get(id ID) (Position, bool) {
 	return Position{e.point(), time.UnixMilli(e.at)}, true
 }
 
-// Len returns the number of points, not counting expired ones.
+// Len returns the number of points, not counting expired ones. It costs as much as [Index.Stats].
 func (ix *Index[ID]) Len() int { return ix.Stats().Points }
 
 // Stats is a snapshot of an [Index].
@@ -153,17 +153,25 @@ type Stats struct {
 	Points   int    // points that a search can find
 	Removals int    // removals still remembered
 	Stale    uint64 // Sets refused with ErrStale so far
-	Expired  uint64 // points dropped for their age so far
+	Expired  uint64 // expired points freed so far
 }
 
-// Stats drops what has expired, and returns the index's counts.
+// Stats returns the index's counts. It frees a little of what has expired, and counts the
+// rest without holding up other calls.
 func (ix *Index[ID]) Stats() Stats {
-	ix.sweepAll()
-	ix.mu.RLock()
-	defer ix.mu.RUnlock()
+	ix.mu.Lock()
+	now := time.Now()
+	more := ix.sweep(now, sweepBatch)
 	s := ix.stats
-	s.Points = len(ix.points)
-	s.Removals = len(ix.removed.byID)
+	s.Points, s.Removals = len(ix.points), len(ix.removed.byID)
+	if !more {
+		ix.mu.Unlock()
+		return s
+	}
+	points, removals := ix.byAge.Clone(), ix.removed.byExpiry.Clone() // copy-on-write, so instant
+	ix.mu.Unlock()
+	s.Points -= countBefore(points, ping.Cutoff(now, ix.opts.TTL))
+	s.Removals -= countBefore(removals, now.UnixMilli())
 	return s
 }
 

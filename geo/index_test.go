@@ -72,6 +72,40 @@ func TestWritesSweepWithoutRun(t *testing.T) {
 	})
 }
 
+// However many points expire at once, no call has to free them all.
+func TestExpiryIsPaidInSteps(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ix := newIndex(t, &geo.Options{TTL: time.Minute, RememberRemovals: time.Minute})
+		for id := range uint64(3000) {
+			require.NoError(t, ix.Set(id, jamal, time.Now().Add(time.Duration(id/2990)*time.Minute)))
+			ix.Remove(id+3000, time.Now())
+		}
+		time.Sleep(time.Minute + time.Millisecond)
+		stats := ix.Stats()
+		assert.Equal(t, geo.Stats{Points: 10, Expired: stats.Expired}, stats)
+		assert.Less(t, stats.Expired, uint64(1000))
+	})
+}
+
+// The filter writes, which would never end if the search still held the lock.
+func TestLongSearchReadsASnapshot(t *testing.T) {
+	const n = 17_000
+	ix, now := newIndex(t, nil), time.Now()
+	for id := range uint64(n) {
+		require.NoError(t, ix.Set(id, jamal, now))
+	}
+	asked := 0
+	hits, err := ix.Search(nil, geo.Query[uint64]{Center: jamal, Meters: 1, K: math.MaxInt, Filter: func(uint64) bool {
+		if asked++; asked == n {
+			assert.True(t, ix.Remove(n-1, now))
+		}
+		return true
+	}})
+	require.NoError(t, err)
+	assert.Len(t, hits, n)
+	assert.Equal(t, n-1, ix.Len())
+}
+
 func TestOddIDsAndTimes(t *testing.T) {
 	ix, err := geo.NewIndex[float64](nil)
 	require.NoError(t, err)

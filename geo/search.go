@@ -5,6 +5,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/google/btree"
+
 	"github.com/gathuni/gathuni/internal/nearest"
 	"github.com/gathuni/gathuni/internal/ping"
 )
@@ -65,43 +67,64 @@ func (q Query[ID]) validateForIndex() error {
 	return q.Validate()
 }
 
+// maxLockedReads is the most points that a search reads while it holds up writers.
+const maxLockedReads = 16_384
+
 // A search is the state of one query.
 type search[ID comparable] struct {
-	center Point
-	filter func(ID) bool
-	cutoff int64 // points from before this time are expired
-	best   nearest.Set[Hit[ID], ID, Point]
-	bounds block // around the circle that is still to be searched
-	chars  int   // the length of the cells being read, as for appendNineCells
+	center    Point
+	filter    func(ID) bool
+	cutoff    int64 // points from before this time are expired
+	readsLeft int
+	best      nearest.Set[Hit[ID], ID, Point]
+	bounds    block // around the circle that is still to be searched
+	chars     int   // the length of the cells being read, as for appendNineCells
 }
 
-// search reads nine small cells, then nine larger ones, until the nine hold the
-// whole circle. Finding K hits shrinks the circle to the farthest of them, so a
-// search in a crowd ends in small cells whatever its radius.
+// search answers a valid query under the index's lock. If that takes long, it starts again
+// with no lock, on a snapshot. Cloning a B-tree is instant: writers copy the nodes that
+// they change.
 func (ix *Index[ID]) search(dst []Hit[ID], q Query[ID]) search[ID] {
-	s := search[ID]{
-		center: q.Center,
-		filter: q.Filter,
-		best:   nearest.New(dst, q.K, q.Meters),
-		bounds: blockAround(q.Center, q.Meters),
+	s := search[ID]{center: q.Center, filter: q.Filter, best: nearest.New(dst, q.K, q.Meters)}
+	done := func() bool {
+		ix.mu.RLock()
+		defer ix.mu.RUnlock() // even if the filter panics
+		s.cutoff = ping.Cutoff(time.Now(), ix.opts.TTL)
+		return s.run(ix.byCell, q.Meters, maxLockedReads)
+	}()
+	if !done {
+		ix.mu.Lock()
+		snapshot := ix.byCell.Clone()
+		ix.mu.Unlock()
+		s.run(snapshot, q.Meters, math.MaxInt)
 	}
-	centerCell := cellAt(q.Center)
+	return s
+}
 
-	ix.mu.RLock()
-	defer ix.mu.RUnlock()
-	s.cutoff = ping.Cutoff(time.Now(), ix.opts.TTL)
+// run reads nine small cells, then nine larger ones, until the nine hold the
+// whole circle. Finding K hits shrinks the circle to the farthest of them, so a
+// search in a crowd ends in small cells whatever its radius. It returns false if it
+// gives up after maxReads points.
+func (s *search[ID]) run(points *btree.BTreeG[cellItem[ID]], meters float64, maxReads int) bool {
+	s.readsLeft = maxReads
+	s.best.Reset(meters)
+	s.bounds = blockAround(s.center, meters)
+	centerCell := cellAt(s.center)
 	s.chars = s.bounds.nineCellChars(centerCell)
-	if q.K < len(ix.points) {
+	if s.best.K() < points.Len() {
 		s.chars = max(s.chars, startChars)
 	}
 	for {
 		for _, c := range appendNineCells(make([]cell, 0, 32), centerCell, s.bounds, s.chars) {
 			if s.bounds.overlaps(c) {
-				s.readCell(ix, c)
+				s.readCell(points, c)
+			}
+			if s.readsLeft <= 0 {
+				return false
 			}
 		}
 		if s.chars <= s.bounds.nineCellChars(centerCell) {
-			return s
+			return true
 		}
 		// The larger cells hold the smaller ones, so every hit will be found again.
 		s.best.Reset(s.best.Radius())
@@ -110,7 +133,7 @@ func (ix *Index[ID]) search(dst []Hit[ID], q Query[ID]) search[ID] {
 }
 
 // readCell considers every point of a cell, which is one range of the B-tree.
-func (s *search[ID]) readCell(ix *Index[ID], c cell) {
+func (s *search[ID]) readCell(points *btree.BTreeG[cellItem[ID]], c cell) {
 	firstHash, endHash := c.bitRange()
 	from := cellItem[ID]{entry: entry{hash: firstHash, lat: math.MinInt32}}
 	end := cellItem[ID]{entry: entry{hash: endHash, lat: math.MinInt32}}
@@ -119,7 +142,7 @@ func (s *search[ID]) readCell(ix *Index[ID], c cell) {
 	for done := false; !done; {
 		done = true
 		tooFar := entry{lat: math.MinInt32} // the last point that was too far; none yet
-		ix.byCell.AscendRange(from, end, func(item cellItem[ID]) bool {
+		points.AscendRange(from, end, func(item cellItem[ID]) bool {
 			if item.lat == tooFar.lat && item.lng == tooFar.lng {
 				// Any number of points may share this position, and all are too
 				// far. Resume the scan just after them.
@@ -130,7 +153,8 @@ func (s *search[ID]) readCell(ix *Index[ID], c cell) {
 			if !s.consider(item) {
 				tooFar = item.entry
 			}
-			return true
+			s.readsLeft--
+			return s.readsLeft > 0
 		})
 	}
 	if s.best.Radius() < radiusBefore {
@@ -138,9 +162,12 @@ func (s *search[ID]) readCell(ix *Index[ID], c cell) {
 	}
 }
 
-// consider keeps a point if it belongs in the answer so far. It reports whether
-// the point was near enough, even if it was expired or filtered out.
-func (s *search[ID]) consider(item cellItem[ID]) (nearEnough bool) {
+// consider keeps a point if it belongs in the answer so far. It returns false if it
+// found the point to be too far.
+func (s *search[ID]) consider(item cellItem[ID]) bool {
+	if item.at < s.cutoff {
+		return true
+	}
 	point := item.point()
 	// The difference in latitude alone rules most points out, with no trigonometry.
 	const metersPerDegree = radiansPerDegree * EarthRadius
@@ -151,7 +178,7 @@ func (s *search[ID]) consider(item cellItem[ID]) (nearEnough bool) {
 	if !s.best.Accepts(meters) {
 		return false
 	}
-	if item.at >= s.cutoff && (s.filter == nil || s.filter(item.id)) {
+	if s.filter == nil || s.filter(item.id) {
 		s.best.Add(Hit[ID]{ID: item.id, Point: point, Meters: meters})
 	}
 	return true

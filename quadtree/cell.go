@@ -79,17 +79,6 @@ func (c cell) quarter(q quadrant) cell {
 	return cell{corner, c.level - 1}
 }
 
-// locksBefore is the order in which cells are locked: larger first, then by corner.
-func (c cell) locksBefore(other cell) bool {
-	switch {
-	case c.level != other.level:
-		return c.level > other.level
-	case c.corner.y != other.corner.y:
-		return c.corner.y < other.corner.y
-	}
-	return c.corner.x < other.corner.x
-}
-
 // onEarth reports whether any part of c has a valid latitude and longitude.
 func (c cell) onEarth() bool {
 	far := c.farCorner()

@@ -23,27 +23,45 @@ import (
 //
 // Unless their names say metres, all lengths here are in steps north.
 type circle struct {
-	x, y   float64 // the centre, not rounded to the grid
+	flatMap
 	cosLat float64 // the cosine of the centre's latitude
 	radius float64
-	// scale is the length of a step east on the map. It is 0 if the circle crosses a pole
-	// or the antimeridian, which no flat map can show. Then only latitude counts.
-	scale float64
 	// The corners of the circle's bounding box.
 	southWest, northEast coord
 }
 
+type flatMap struct {
+	x, y float64 // the centre, not rounded to the grid
+	// scale is the length of a step east. It is 0 if the circle crosses a pole or the
+	// antimeridian, which no flat map can show. Then only latitude counts.
+	scale float64
+}
+
+// squared returns the square of the distance from the centre to p.
+func (m flatMap) squared(p coord) float64 {
+	dx := (float64(p.x) - m.x) * m.scale
+	dy := float64(p.y) - m.y
+	return dx*dx + dy*dy
+}
+
 func newCircle(center geo.Point) circle {
-	y := center.Lat * stepsPerDegree
-	return circle{x: center.Lng * stepsPerDegree, y: y, cosLat: max(math.Cos(y*radiansPerStep), 0)}
+	x, y := center.Lng*stepsPerDegree, center.Lat*stepsPerDegree
+	return circle{flatMap: flatMap{x: x, y: y}, cosLat: max(math.Cos(y*radiansPerStep), 0)}
+}
+
+// stepsFor converts a radius, and pads it by more than rounding can take away.
+func stepsFor(meters float64) float64 {
+	if meters > maxX*metersPerStep { // nothing is farther than 180 degrees
+		meters = maxX * metersPerStep
+	}
+	return meters*((1+1e-7)/metersPerStep) + 1e-3
 }
 
 // setRadius sets the radius, and with it the map's scale and the bounding box.
 func (c *circle) setRadius(meters float64) {
-	// Nothing is farther than 180 degrees. The padding is more than rounding can take away.
-	c.radius = min(meters/metersPerStep, maxX)*(1+1e-7) + 1e-3
-	c.southWest.y = int32(max(c.y-c.radius-1, -maxY))
-	c.northEast.y = int32(min(c.y+c.radius+1, maxY))
+	c.radius = stepsFor(meters)
+	c.southWest.y = int32(max(int64(c.y-c.radius-1), -maxY))
+	c.northEast.y = int32(min(int64(c.y+c.radius+1), maxY))
 
 	// A cosine falls no faster than its angle grows, so this is at most the cosine of any
 	// latitude in the circle.
@@ -64,10 +82,10 @@ func (c *circle) inside(cl cell) bool { return cl.contains(c.southWest) && cl.co
 // minDistances sets, for each quarter of a cell, the square of a lower bound on the distance
 // from the centre to any of its points in the circle. The literature on nearest-neighbour
 // search calls this bound MINDIST. It returns the nearest quarter.
-func (c *circle) minDistances(squared *[4]float64, cl cell, minCosLat float64) quadrant {
+func (c *circle) minDistances(squared *[4]float64, cl cell) quadrant {
 	// If the map shrinks distances by over 5%, it rules out too little.
 	if c.scale <= 0.95*c.cosLat {
-		return c.minDistancesOnSphere(squared, cl, minCosLat)
+		return c.minDistancesOnSphere(squared, cl)
 	}
 	// The centre, counted from the cell's corner.
 	x := int64(c.x) - int64(cl.corner.x)

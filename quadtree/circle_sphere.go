@@ -4,8 +4,8 @@ import "math"
 
 // minDistancesOnSphere is circle.minDistances for a circle that a flat map cannot show
 // well: one that is very large, or is near a pole or the antimeridian.
-func (c *circle) minDistancesOnSphere(squared *[4]float64, cl cell, minCosLat float64) quadrant {
-	nearest := southWest
+func (c *circle) minDistancesOnSphere(squared *[4]float64, cl cell) quadrant {
+	nearest, minCosLat := southWest, cl.minCosLat()
 	for q := range quadrant(4) {
 		distance := c.haversineLowerBound(cl.quarter(q), minCosLat)
 		squared[q] = distance * distance

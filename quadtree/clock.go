@@ -13,7 +13,7 @@ import (
 // Reading the clock would be a large part of a move, so the tree caches the latest time
 // that the last reading allowed. A reading at 12:00:00 allows times up to 12:01:00. No
 // ping needs the clock again until one is later than that, about a minute on. If the
-// machine's clock is set back, the cached time follows at the next sweep.
+// machine's clock is set back, the cached time follows at the next insert or sweep.
 func (t *Tree[ID]) tooFarAhead(at int64) bool {
 	return at > t.latestAllowed.Load() && at > t.refreshLatestAllowed(time.Now())
 }

@@ -1,6 +1,7 @@
 package quadtree_test
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -8,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -67,6 +69,7 @@ func TestQueriesUnderMoves(t *testing.T) {
 	for range 100 {
 		check(tr.Search(nil, yielding))
 		check(tr.Within(nil, banani, 1e5))
+		require.GreaterOrEqual(t, tr.Len(), lasting)
 		check(tr.InBox(nil, earth))
 		nearby, err := tr.Nearby(banani, math.Inf(1))
 		check(slices.Collect(nearby), err)
@@ -75,7 +78,6 @@ func TestQueriesUnderMoves(t *testing.T) {
 	finish()
 	stats := tr.Stats()
 	assert.Positive(t, stats.Retries)
-	assert.Positive(t, stats.Pauses)
 	hits, err := tr.InBox(nil, earth)
 	check(hits, err)
 	assert.Len(t, hits, stats.Points)
@@ -102,6 +104,92 @@ func TestCrossingInMidQuery(t *testing.T) {
 	}
 }
 
+// Every attempt at the query sees ids jump both ways between leaves that it has read and
+// leaves that it has not. The moves do not wait for the query, or this would never end.
+func TestCrossingInEveryAttempt(t *testing.T) {
+	north := func(degrees float64) geo.Point { return geo.Point{Lat: banani.Lat + degrees, Lng: banani.Lng} }
+	ends := [2]geo.Point{north(0), north(40)}
+	tr, at := open(t, quadtree.Options{Capacity: 1}), time.Now()
+	setAll(t, tr, 4, at, func(id uint64) geo.Point { return north([]float64{0.1, 40.1, 5, 40.2}[id]) })
+	swaps := 0
+	hits, err := tr.Search(nil, geo.Query[uint64]{Center: banani, Meters: math.Inf(1), K: 100, Filter: func(id uint64) bool {
+		if id == 2 {
+			swaps++
+			at = at.Add(time.Millisecond)
+			elsewhere(func() {
+				assert.NoError(t, tr.Set(0, ends[swaps%2], at))
+				assert.NoError(t, tr.Set(1, ends[1-swaps%2], at))
+			})
+		}
+		return id != 3
+	}})
+	require.NoError(t, err)
+	require.Len(t, hits, 3)
+	assert.ElementsMatch(t, []uint64{0, 1, 2}, []uint64{hits[0].ID, hits[1].ID, hits[2].ID})
+	assert.Equal(t, 2, swaps)
+	assert.EqualValues(t, 1, tr.Stats().Retries)
+}
+
+// Several writers race on each id, on two spots and around them, while leaves split and merge.
+func TestRacingWritesKeepEachIDOnce(t *testing.T) {
+	const ids, writers, rounds = 24, 4, 150
+	tr, start := open(t, quadtree.Options{Capacity: 2}), time.Now()
+	var wg sync.WaitGroup
+	for w := range uint64(writers) {
+		wg.Go(func() {
+			rng := rand.New(rand.NewPCG(5, w))
+			for round := range rounds + 1 {
+				for id := range uint64(ids) {
+					at := start.Add(time.Duration(round*writers+int(w)) * time.Millisecond)
+					p := []geo.Point{banani, {Lat: 23.8, Lng: 90.4}, inCity(rng)}[rng.IntN(3)]
+					if round < rounds && rng.IntN(4) == 0 {
+						tr.Remove(id, at)
+					} else if err := tr.Set(id, p, at); err != nil {
+						assert.ErrorIs(t, err, geo.ErrStale)
+					}
+				}
+			}
+		})
+	}
+	wg.Wait()
+	hits, err := tr.InBox(nil, earth)
+	require.NoError(t, err)
+	require.Len(t, hits, ids)
+	require.Equal(t, ids, tr.Len())
+	for _, hit := range hits {
+		pos, _ := tr.Get(hit.ID)
+		assert.Equal(t, hit.Point, pos.Point)
+		assert.Equal(t, start.UnixMilli()+rounds*writers+writers-1, pos.At.UnixMilli())
+	}
+}
+
+// Len stays exact while live points cross between leaves and Run frees expired ones.
+func TestLenWhileMovingAndSweeping(t *testing.T) {
+	const live, expired = 100, 3000
+	tr, rng := open(t, quadtree.Options{Capacity: 4, TTL: time.Hour, RememberRemovals: time.Millisecond}), rand.New(rand.NewPCG(6, 6))
+	synctest.Test(t, func(t *testing.T) { // whose clock is years behind
+		setAll(t, tr, live+expired, time.Now(), func(uint64) geo.Point { return inCity(rng) })
+	})
+	at := time.Now()
+	setAll(t, tr, live, at, func(uint64) geo.Point { return inCity(rng) })
+
+	ctx, cancel := context.WithCancel(t.Context())
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	defer cancel()
+	wg.Go(func() { assert.NoError(t, tr.Run(ctx)) })
+	wg.Go(func() {
+		for n := uint64(0); ctx.Err() == nil; n++ {
+			_ = tr.Set(n%live, inCity(rng), time.Now()) // which may be stale
+		}
+	})
+	for done := false; !done; {
+		stats := tr.Stats()
+		require.Equal(t, live, stats.Points)
+		done = stats.Expired == expired
+	}
+}
+
 // elsewhere runs f on another goroutine, and waits for it.
 func elsewhere(f func()) {
 	var wg sync.WaitGroup
@@ -111,7 +199,7 @@ func elsewhere(f func()) {
 
 // A query that is stuck in one leaf blocks nothing a kilometre away.
 func TestLocksAreLocalInOneCity(t *testing.T) {
-	tr, now := city(t, quadtree.Options{}, 10_000), time.Now()
+	tr, now := city(t, quadtree.Options{}, 40_000), time.Now()
 	away, ran := geo.Point{Lat: banani.Lat + 0.01, Lng: banani.Lng}, false
 	_, err := tr.Search(nil, geo.Query[uint64]{Center: banani, Meters: 100, K: 1, Filter: func(uint64) bool {
 		if !ran {

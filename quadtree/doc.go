@@ -6,15 +6,16 @@
 // Make a [Tree] with [New], call [Tree.Set] for each ping, and ask
 // [Tree.Nearest]. [Tree.Search] adds a filter, [Tree.Within] and [Tree.InBox]
 // find everything in an area, [Tree.Nearby] yields hits until you stop, and
-// [Tree.Leaves] shows the cells. Points, hits and errors are those of package geo.
+// [Tree.Leaves] and [Tree.Explain] show the cells. Points, hits and errors are those of
+// package geo.
 //
 // # Reading order
 //
-// Start with tree.go. Then cell.go and node.go have the tree's
-// parts, move.go and split.go its changes, and search.go and circle.go the search.
-// optimistic.go is the reason that queries are right while points move, and
-// shard.go and sweep.go track ids and expire them. search_guess.go,
-// search_batch.go and clock.go only make things faster.
+// Start with tree.go. Then cell.go, node.go and leaf.go have the tree's parts, move.go
+// and split.go its changes, and search.go and circle.go the search. optimistic.go is the
+// reason that queries are right while points move. shard.go finds an id's leaf, and
+// sweep.go frees expired points. sketch.go, search_guess.go, search_batch.go and
+// clock.go only make things faster.
 //
 // # Guarantees
 //
@@ -33,20 +34,21 @@
 //
 // # Costs
 //
-// A Set walks down at most 32 levels and reads one leaf, or two if the point
+// A Set walks down from the root and changes one leaf, or two if the point
 // leaves its own. A query reads the leaves that touch its answer, including any
 // points there that are filtered out or expired. One for up to 32 hits first
 // tries up to two small circles, sized by the crowd at its centre. Any number of
-// points may share one position: each is set, moved and removed in constant time on
-// average, and a query stops reading them once it has enough.
+// points may share one position: each is set, moved and removed in logarithmic time,
+// and a query stops reading them once it has enough.
 //
-// Queries other than Nearby allocate nothing if dst has room. A point
-// with a uint64 id takes under 80 bytes in a large tree of default capacity.
+// Each leaf has its own lock, so locks are finest where points are densest. No call
+// holds more than a few leaves, so a long query delays no other call for long. A query
+// starts again, once at most, if a point enters or leaves a leaf under it; [Stats] counts
+// how often. Otherwise, queries other than Nearby allocate nothing if dst has room.
 //
-// Each leaf has its own lock, so locks are finest where points are densest. A
-// query starts again if a point enters or leaves a leaf under it. On its third
-// attempt it holds up those moves, inserts, removals and other third attempts until it
-// is done; [Stats] counts how often.
+// Expired points are freed a few at a time. With a TTL, Len, Stats and a Set of a new id
+// into a full tree may read the time of every point, which takes a few nanoseconds each.
+// A point with a uint64 id takes under 80 bytes in a large tree of default capacity.
 //
 // # Limits
 //

@@ -1,78 +1,157 @@
 package quadtree
 
-// This file changes which leaf holds a point. To rule out deadlock, locks are always taken
-// in one order: an id's shard, then versions.writers, then nodes by cell.locksBefore.
+import (
+	"errors"
+	"time"
 
-// lockLeaf returns the leaf that covers c, locked.
-func (t *Tree[ID]) lockLeaf(c coord) *node[ID] {
+	"github.com/gathuni/gathuni/geo"
+)
+
+// This file adds, moves and removes points. A point changes only under the lock of its
+// leaf, which makes each change atomic. To rule out deadlock, nodes are locked in the order
+// of their serials, and a shard is locked last.
+
+// errConflict means that the id or its leaf changed between being looked up and being
+// locked. Nothing was done, and the caller starts again.
+var errConflict = errors.New("quadtree: conflict")
+
+// set tries once to store p.
+//
+// It looks first in the leaf where p belongs. A driver covers about 30 m between pings and
+// a city's leaves are hundreds of metres wide, so most are there already and need no id map.
+func (t *Tree[ID]) set(p point[ID], hash uint64) error {
+	leaf := t.lockLeaf(p.coord, hash)
+	if i := leaf.find(p.id, hash); i >= 0 {
+		last := leaf.points[i].at
+		if p.at <= last {
+			leaf.mu.Unlock()
+			return t.stale(last)
+		}
+		leaf.put(i, p, tagOf(hash))
+		leaf.mu.Unlock()
+		return nil
+	}
+	leaf.mu.Unlock()
+	if anchor, exists := t.shard(hash).anchor(p.id); exists {
+		return t.move(t.root.leafAt(anchor, hash), leaf, p, hash)
+	}
+	return t.insert(p, hash)
+}
+
+// stale returns the error for a ping that is no newer than its id's last.
+func (t *Tree[ID]) stale(last int64) error {
+	if last < t.cutoff() {
+		return nil // an expired point makes no ping stale, and this ping is expired too
+	}
+	return geo.ErrStale
+}
+
+// move takes a point from src to dst while it holds both, so that the point is never seen
+// in neither or in both.
+func (t *Tree[ID]) move(src, dst *node[ID], p point[ID], hash uint64) error {
+	if src == dst || !lockLeaves(src, dst) {
+		return errConflict
+	}
+	defer t.mergeAbove(src) // once both are unlocked
+	defer src.mu.Unlock()
+	defer dst.mu.Unlock()
+	i := src.find(p.id, hash)
+	if i < 0 {
+		return errConflict
+	}
+	if last := src.points[i].at; p.at <= last {
+		return t.stale(last)
+	}
+	t.shard(hash).setAnchor(p.id, p.coord)
+	src.removeAt(i)
+	src.version = t.addToLeaf(dst, p, hash)
+	return nil
+}
+
+// insert adds an id that the tree does not hold.
+func (t *Tree[ID]) insert(p point[ID], hash uint64) error {
+	now := time.Now()
+	t.sweepForInsert(now)
+	leaf := t.lockLeaf(p.coord, hash)
+	defer leaf.mu.Unlock()
+	if err := t.shard(hash).add(p, now, t.reservePoint); err != nil {
+		return err
+	}
+	t.addToLeaf(leaf, p, hash)
+	return nil
+}
+
+// reservePoint counts one more point, unless the tree is full.
+func (t *Tree[ID]) reservePoint() bool {
 	for {
-		leaf := t.root.leafAt(c)
+		added := t.added.Load()
+		if added-t.freed.Load() >= t.maxPoints {
+			return false
+		}
+		if t.added.CompareAndSwap(added, added+1) {
+			return true
+		}
+	}
+}
+
+// addToLeaf adds p to a locked leaf, and returns the version of that change.
+func (t *Tree[ID]) addToLeaf(leaf *node[ID], p point[ID], hash uint64) (version uint64) {
+	version = t.versions.record(p)
+	leaf.version = version
+	leaf.add(p, tagOf(hash))
+	t.oldest.include(p.at)
+	t.splitIfFull(leaf)
+	return version
+}
+
+// removeFromLeaf takes the point at index i out of a locked leaf, and out of the count.
+func (t *Tree[ID]) removeFromLeaf(leaf *node[ID], i int, expired bool) {
+	leaf.removeAt(i)
+	if expired {
+		leaf.freed++
+		t.freed.Add(1)
+	} else {
+		t.added.Add(-1)
+	}
+}
+
+// lockLeaf returns the leaf in which a point belongs, locked.
+func (t *Tree[ID]) lockLeaf(c coord, hash uint64) *node[ID] {
+	for {
+		leaf := t.root.leafAt(c, hash)
 		if leaf.lockIfLeaf() {
 			return leaf
 		}
 	}
 }
 
-// lockLeaves returns the leaves that cover a and b, locked. They may be the same leaf.
-func (t *Tree[ID]) lockLeaves(a, b coord) (leafA, leafB *node[ID]) {
-	for {
-		leafA, leafB = t.root.leafAt(a), t.root.leafAt(b)
-		first, second := leafA, leafB
-		if second.cell().locksBefore(first.cell()) {
-			first, second = second, first
-		}
-		if !first.lockIfLeaf() {
-			continue
-		}
-		if first == second || second.lockIfLeaf() {
-			return leafA, leafB
-		}
+// lockLeaves locks two nodes and returns true if both are still leaves of the tree.
+func lockLeaves[ID comparable](first, second *node[ID]) bool {
+	if second.serial < first.serial {
+		first, second = second, first
+	}
+	if !first.lockIfLeaf() {
+		return false
+	}
+	if !second.lockIfLeaf() {
 		first.mu.Unlock()
+		return false
 	}
+	return true
 }
 
-// addToLeaf adds a point that is not in the tree.
-func (t *Tree[ID]) addToLeaf(c coord, e entry[ID]) {
-	t.versions.writers.RLock()
-	defer t.versions.writers.RUnlock()
-	leaf := t.lockLeaf(c)
-	leaf.version = t.versions.next()
-	leaf.add(c, e)
-	t.split(leaf)
-	leaf.mu.Unlock()
-}
-
-// moveBetweenLeaves moves a point while it holds both leaves, so that the point is never
-// seen in neither or in both.
-func (t *Tree[ID]) moveBetweenLeaves(from, to coord, e entry[ID]) {
-	t.versions.writers.RLock()
-	defer t.versions.writers.RUnlock()
-	src, dst := t.lockLeaves(from, to)
-	version := t.versions.next()
-	src.version, dst.version = version, version
-	src.removeAt(src.find(e.id, from))
-	dst.add(to, e)
-	if src != dst {
-		src.mu.Unlock()
+// lockPoint returns the leaf that holds id, locked, and the id's index in it. The leaf is
+// nil if the id is absent.
+func (t *Tree[ID]) lockPoint(id ID, hash uint64) (*node[ID], int) {
+	for {
+		anchor, exists := t.shard(hash).anchor(id)
+		if !exists {
+			return nil, 0
+		}
+		leaf := t.lockLeaf(anchor, hash)
+		if i := leaf.find(id, hash); i >= 0 {
+			return leaf, i
+		}
+		leaf.mu.Unlock() // it has just left
 	}
-	t.split(dst)
-	dst.mu.Unlock()
-	t.mergeAbove(src)
-}
-
-// removeFromLeaf takes id, which is at c, out of the tree.
-func (t *Tree[ID]) removeFromLeaf(id ID, c coord) {
-	t.versions.writers.RLock()
-	defer t.versions.writers.RUnlock()
-	leaf := t.lockLeaf(c)
-	leaf.removeAt(leaf.find(id, c))
-	leaf.mu.Unlock()
-	t.mergeAbove(leaf)
-}
-
-// timeOf returns the time of id, which is at c.
-func (t *Tree[ID]) timeOf(id ID, c coord) int64 {
-	leaf := t.lockLeaf(c)
-	defer leaf.mu.Unlock()
-	return leaf.entries[leaf.find(id, c)].at
 }

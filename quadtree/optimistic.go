@@ -2,8 +2,11 @@ package quadtree
 
 import (
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/gathuni/gathuni/geo"
 )
 
 // versions keeps queries right although they lock one leaf at a time. It is optimistic
@@ -16,41 +19,98 @@ import (
 // version when it begins, and starts again if it meets a leaf with a later one. If it meets
 // none, no point entered or left any leaf between the start and the moment it was read.
 //
-// A wide query in heavy traffic could retry for ever. So after two conflicts it locks out
-// those writers for its last attempt. Moves within a leaf, which are most moves, and
-// queries that meet no conflict never touch that lock.
-type versions struct {
-	// writers is held shared by inserts, removals and moves between leaves, and
-	// exclusively by a query on its last attempt.
-	writers         sync.RWMutex
-	latest          atomic.Uint64
-	retries, pauses atomic.Uint64
+// A wide query in heavy traffic could retry for ever. So its second attempt opens a journal,
+// in which those writers also note their points. It skips the journal's ids in the leaves,
+// and at the end considers those of them that it has not found. No writer waits for it.
+type versions[ID comparable] struct {
+	latest  atomic.Uint64
+	retries atomic.Uint64
+
+	numOpen atomic.Int32 // len(open), which spares writers the lock while it is 0
+	mu      sync.Mutex   // guards open and the journals in it
+	open    []*journal[ID]
 }
 
-const (
-	optimisticAttempts = 2
-	// mergedVersion marks a leaf that has left the tree. It is later than any query's start.
-	mergedVersion = math.MaxUint64
-)
+// A journal holds the points that have entered a leaf since it was opened.
+type journal[ID comparable] struct{ moved map[ID]point[ID] }
 
-func (v *versions) next() uint64 { return v.latest.Add(1) }
+// mergedVersion marks a leaf that has left the tree. It is later than any query's start.
+const mergedVersion = math.MaxUint64
 
-// read calls attempt until it returns true, which means that it met no conflict.
-func (v *versions) read(attempt func(startVersion uint64) bool) {
-	for range optimisticAttempts {
-		if attempt(v.latest.Load()) {
-			return
+// record returns the version at which p enters a leaf. The caller has locked that leaf,
+// and any that p leaves.
+func (v *versions[ID]) record(p point[ID]) uint64 {
+	if v.numOpen.Load() > 0 {
+		v.mu.Lock()
+		for _, j := range v.open {
+			j.moved[p.id] = p
 		}
-		v.retries.Add(1)
+		v.mu.Unlock()
 	}
-	v.pauses.Add(1)
-	v.writers.Lock()
-	defer v.writers.Unlock()
-	attempt(v.latest.Load())
+	return v.latest.Add(1)
 }
 
-// unchangedSince reports whether n, which is locked, is still a leaf, and no point has
-// been inserted into it or moved between it and another leaf since the given version.
-func (n *node[ID]) unchangedSince(version uint64) bool {
-	return n.version <= version && n.children.Load() == nil
+// An attempt is one try at a query.
+type attempt[ID comparable] struct {
+	versions     *versions[ID]
+	startVersion uint64
+	journal      *journal[ID] // nil in a first attempt
+}
+
+func (v *versions[ID]) firstAttempt() attempt[ID] { return attempt[ID]{v, v.latest.Load(), nil} }
+
+// secondAttempt calls query with an attempt that cannot fail. The query must walk down from
+// the root, and return its hits. Then it must also consider the points of the leaf returned here.
+func (v *versions[ID]) secondAttempt(query func(attempt[ID]) []geo.Hit[ID]) *node[ID] {
+	v.retries.Add(1)
+	j := &journal[ID]{moved: map[ID]point[ID]{}}
+	hits := func() []geo.Hit[ID] {
+		v.setOpen(j, true)
+		defer v.setOpen(j, false) // even if a filter panics
+		return query(attempt[ID]{v, v.latest.Load(), j})
+	}()
+	for _, hit := range hits {
+		delete(j.moved, hit.ID) // it was found before it moved
+	}
+	rest := &node[ID]{corner: rootCell.corner, level: rootCell.level}
+	rest.reallocate(len(j.moved))
+	for _, p := range j.moved {
+		rest.add(p, 0)
+	}
+	return rest
+}
+
+func (v *versions[ID]) setOpen(j *journal[ID], open bool) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if open {
+		v.open = append(v.open, j)
+	} else {
+		v.open = slices.DeleteFunc(v.open, func(other *journal[ID]) bool { return other == j })
+	}
+	v.numOpen.Store(int32(len(v.open)))
+}
+
+// view returns a locked leaf as the query must see it, or nil if the query must start again.
+func (a *attempt[ID]) view(leaf *node[ID]) *node[ID] {
+	if leaf.version <= a.startVersion {
+		return leaf
+	}
+	return a.withoutMoved(leaf)
+}
+
+func (a *attempt[ID]) withoutMoved(leaf *node[ID]) *node[ID] {
+	if a.journal == nil {
+		return nil
+	}
+	still := &node[ID]{corner: leaf.corner, level: leaf.level}
+	still.reallocate(len(leaf.points))
+	a.versions.mu.Lock()
+	defer a.versions.mu.Unlock()
+	for _, p := range leaf.points {
+		if _, moved := a.journal.moved[p.id]; !moved {
+			still.add(p, 0)
+		}
+	}
+	return still
 }

@@ -168,7 +168,7 @@ func TestBadQueries(t *testing.T) {
 // and too large, and the flat map both fine and too coarse.
 func TestNearestInCrowdsAgreesWithScan(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		tr, twin, now := open(t, quadtree.Options{Capacity: rapid.IntRange(1, 100).Draw(t, "capacity")}), geotest.NewScan(), time.Now()
+		tr, twin, now := open(t, quadtree.Options{Capacity: rapid.IntRange(1, 300).Draw(t, "capacity")}), geotest.NewScan(), time.Now()
 		center, rng := geotest.Points().Draw(t, "center"), rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		spread := math.Pow(10, -6*rng.Float64())
 		around := func() geo.Point {

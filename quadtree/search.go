@@ -15,8 +15,7 @@ func (t *Tree[ID]) Nearest(dst []geo.Hit[ID], p geo.Point, k int, maxMeters floa
 	if err := validateCircle(p, maxMeters); err != nil || k < 1 {
 		return dst, err
 	}
-	best := t.search(dst, geo.Query[ID]{Center: p, Meters: maxMeters, K: k}, nil)
-	return best.Sorted(), nil
+	return t.search(dst, geo.Query[ID]{Center: p, Meters: maxMeters, K: k}, nil, true), nil
 }
 
 // Within appends to dst every id within the given metres of p, edge included,
@@ -25,8 +24,7 @@ func (t *Tree[ID]) Within(dst []geo.Hit[ID], p geo.Point, meters float64) ([]geo
 	if err := validateCircle(p, meters); err != nil {
 		return dst, err
 	}
-	best := t.search(dst, geo.Query[ID]{Center: p, Meters: meters, K: nearest.All}, nil)
-	return best.Unsorted(), nil
+	return t.search(dst, geo.Query[ID]{Center: p, Meters: meters, K: nearest.All}, nil, false), nil
 }
 
 // Search appends the answer to q to dst, nearest first. A bad q returns dst and
@@ -36,8 +34,7 @@ func (t *Tree[ID]) Search(dst []geo.Hit[ID], q geo.Query[ID]) ([]geo.Hit[ID], er
 	if err := validateQuery(q); err != nil {
 		return dst, err
 	}
-	best := t.search(dst, q, nil)
-	return best.Sorted(), nil
+	return t.search(dst, q, nil, true), nil
 }
 
 func validateQuery[ID comparable](q geo.Query[ID]) error {
@@ -58,55 +55,57 @@ func validateCircle(center geo.Point, meters float64) error {
 // the nearest cells first. Once it has k hits, its circle shrinks to the farthest of them,
 // and it skips every cell that is outside the circle.
 //
-// Its methods return false if they meet a leaf that has changed: see optimistic.go.
+// Its methods return false if the attempt has met a conflict: see optimistic.go.
 type search[ID comparable] struct {
-	center       geo.Point
-	filter       func(ID) bool
-	onRead       func(*node[ID]) // nil except in Explain
-	cutoff       int64           // points from before this time are expired
-	startVersion uint64          // of the tree when this attempt began
-	circle       circle
-	best         nearest.Set[geo.Hit[ID], ID, geo.Point]
+	center  geo.Point
+	filter  func(ID) bool
+	onRead  func(*node[ID]) // nil except in Explain
+	cutoff  int64           // points from before this time are expired
+	attempt attempt[ID]
+	circle  circle
+	best    nearest.Set[geo.Hit[ID], ID, geo.Point]
 
-	guessed bool // see search_guess.go
-
-	// The points that wait to be measured: see search_batch.go.
-	pending    [nearest.SmallK]geo.Hit[ID]
-	numPending int
+	guessed bool      // see search_guess.go
+	pending batch[ID] // see search_batch.go
 }
 
-// search answers a valid query.
-func (t *Tree[ID]) search(dst []geo.Hit[ID], q geo.Query[ID], onRead func(*node[ID])) nearest.Set[geo.Hit[ID], ID, geo.Point] {
+// search appends the answer to a valid query to dst.
+func (t *Tree[ID]) search(dst []geo.Hit[ID], q geo.Query[ID], onRead func(*node[ID]), sorted bool) []geo.Hit[ID] {
 	var s search[ID]
 	s.center = q.Center
 	s.filter = q.Filter
 	s.onRead = onRead
 	s.cutoff = t.cutoff()
+	s.attempt = t.versions.firstAttempt()
 	s.circle = newCircle(q.Center)
 	s.best = nearest.New(dst, q.K, q.Meters)
-	t.versions.read(func(startVersion uint64) bool {
-		s.startVersion = startVersion
-		return s.runWithGuesses(t.root.leafAt(coordOf(q.Center)), q.Meters)
-	})
-	return s.best
+	if !s.runWithGuesses(t.root.leafAt(coordOf(q.Center), 0), q.Meters) {
+		s.scan(t.versions.secondAttempt(func(a attempt[ID]) []geo.Hit[ID] {
+			s.attempt, s.guessed = a, false
+			s.run(t.root, q.Meters)
+			return s.best.Unsorted()[len(dst):]
+		}))
+		s.measurePending()
+	}
+	if sorted {
+		return s.best.Sorted()
+	}
+	return s.best.Unsorted()
 }
 
-// run searches a circle from the bottom up: the leaf under the centre, its siblings, its
-// parent's siblings, and so on until the circle is inside what has been searched. That is
-// seldom more than a few levels, where a search from the root would pass twenty.
-func (s *search[ID]) run(centerLeaf *node[ID], meters float64) bool {
+// run searches a circle from the bottom up: a node under the centre, its siblings, its
+// parent's siblings, and so on until the circle is inside what has been searched. From a
+// leaf that is seldom more than a few levels, where a search from the root passes twenty.
+func (s *search[ID]) run(start *node[ID], meters float64) bool {
 	s.best.Reset(meters)
 	s.circle.setRadius(meters)
-	s.numPending = 0
-	if !s.scanLeaf(centerLeaf) {
+	s.pending.size = 0
+	if !s.visit(start) {
 		return false
 	}
-	for n := centerLeaf; n.parent != nil && !s.circle.inside(n.cell()); n = n.parent {
+	for n := start; n.parent != nil && !s.circle.inside(n.cell()); n = n.parent {
 		siblings := n.parent.children.Load()
-		if siblings == nil { // they have been merged
-			return false
-		}
-		if !s.searchChildren(n.parent, siblings, n.corner.quadrant(n.parent.level)) {
+		if siblings == nil || !s.visitChildren(n.parent, siblings, n) { // nil if they have been merged
 			return false
 		}
 	}
@@ -114,27 +113,48 @@ func (s *search[ID]) run(centerLeaf *node[ID], meters float64) bool {
 	return true
 }
 
-// noQuadrant tells searchChildren to skip none.
-const noQuadrant quadrant = 4
+// visit searches everything under n.
+func (s *search[ID]) visit(n *node[ID]) bool {
+	if children := n.childrenOrRLock(); children != nil {
+		return s.visitChildren(n, children, nil)
+	}
+	defer n.mu.RUnlock() // even if the filter panics
+	if s.onRead != nil {
+		s.onRead(n)
+	}
+	leaf := s.attempt.view(n)
+	if leaf != nil {
+		s.scan(leaf)
+	}
+	return leaf != nil
+}
 
-// searchChildren searches the children of n that reach into the circle, except the one in
-// the quadrant skip. The nearest goes first, as it shrinks the circle most.
-func (s *search[ID]) searchChildren(n *node[ID], children *[4]node[ID], skip quadrant) bool {
+// visitChildren searches the children of n that reach into the circle, except skip. The
+// nearest goes first, as it shrinks the circle most.
+func (s *search[ID]) visitChildren(n *node[ID], children *[4]node[ID], skip *node[ID]) bool {
+	if n.level == 0 {
+		return s.visitPile(n, children, skip)
+	}
 	var minSquared [4]float64
-	first := s.circle.minDistances(&minSquared, n.cell(), n.minCosLat)
+	first := s.circle.minDistances(&minSquared, n.cell())
 	for flip := range quadrant(4) {
 		// Flipping the east bit, the north bit and then both gives the two quadrants
 		// beside the first, and then the one opposite.
 		q := (first ^ flip) % 4
-		if q == skip || minSquared[q] > s.circle.radius*s.circle.radius {
-			continue
-		}
 		child := &children[q]
-		if grandchildren := child.children.Load(); grandchildren != nil {
-			if !s.searchChildren(child, grandchildren, noQuadrant) {
-				return false
-			}
-		} else if !s.scanLeaf(child) {
+		if child != skip && minSquared[q] <= s.circle.radius*s.circle.radius && !s.visit(child) {
+			return false
+		}
+	}
+	return true
+}
+
+// visitPile is visitChildren for points that all stand on one spot. They tie, so it stops
+// as soon as it has enough.
+func (s *search[ID]) visitPile(n *node[ID], children *[4]node[ID], skip *node[ID]) bool {
+	meters := geo.Distance(s.center, n.corner.point())
+	for q := range children {
+		if child := &children[q]; child != skip && s.best.Accepts(meters) && !s.visit(child) {
 			return false
 		}
 	}

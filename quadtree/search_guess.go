@@ -11,7 +11,7 @@ import (
 // of the leaf under its centre. If that holds k points, they are the k nearest. If not,
 // the guess has only cost time.
 //
-// For example, a leaf of 300 by 300 m holds 45 points, or one in 2,000 m². To find 10, the
+// For example, a leaf of 500 by 500 m holds 125 points, or one in 2,000 m². To find 10, the
 // search aims for 15, which need 30,000 m²: a circle of 98 m. It tries that, then 147 m,
 // and then the radius that the caller gave.
 
@@ -40,6 +40,5 @@ func (s *search[ID]) runWithGuesses(centerLeaf *node[ID], meters float64) bool {
 func (s *search[ID]) radiusHolding(want, count int, cl cell) float64 {
 	height := float64(cl.side()) * metersPerStep
 	width := height * s.circle.cosLat
-	areaPerPoint := height * width / float64(count)
-	return math.Sqrt(float64(want) * areaPerPoint / math.Pi)
+	return math.Sqrt(height * width * (float64(want) / (math.Pi * float64(count))))
 }

@@ -2,8 +2,8 @@ package quadtree
 
 import (
 	"hash/maphash"
+	"maps"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/gathuni/gathuni/geo"
@@ -14,19 +14,18 @@ const (
 	maxTombstonesPerShard = geo.MaxRemovals / shardCount
 )
 
-// A shard is one part of the map from ids to positions. Its lock is held for the whole of
-// a Set or Remove, which makes each atomic for its id.
+// A shard is one part of the id map, which leads from an id to its leaf.
 //
-// It records an id's coord, not its leaf. The leaf is a short walk from the root, and
-// splits and merges then have no shard to update.
+// It holds an anchor for each id: some coord in the cell of that leaf, which is a short
+// walk from the root. A move within the leaf, or a merge, leaves the anchor right. Only
+// a move to another leaf, or a split, has to set it, under the lock of the id's leaf.
 type shard[ID comparable] struct {
 	mu         sync.Mutex
-	coords     map[ID]coord
+	anchors    map[ID]coord
 	tombstones map[ID]tombstone // no id is in both maps
-	oldest     atomic.Int64     // no point here has an older time
-	sweepSize  int              // the size that triggers the next sweep
+	sweepSize  int              // the size that triggers the next sweep of tombstones
 	peakSize   int              // the largest size since the maps were made
-	_          [16]byte         // fills the cache line
+	_          [24]byte         // fills the cache line
 }
 
 // A tombstone is the memory of a Remove. Its times are Unix milliseconds.
@@ -35,61 +34,64 @@ type tombstone struct {
 	expiresAt int64 // when to forget the tombstone, by the tree's clock
 }
 
-func (sh *shard[ID]) size() int { return len(sh.coords) + len(sh.tombstones) }
+func (t *Tree[ID]) hash(id ID) uint64            { return maphash.Comparable(t.seed, id) }
+func (t *Tree[ID]) shard(hash uint64) *shard[ID] { return &t.shards[hash%shardCount] }
 
-// lockShard returns the shard of id, locked.
-func (t *Tree[ID]) lockShard(id ID) *shard[ID] {
-	sh := &t.shards[maphash.Comparable(t.seed, id)%shardCount]
+func (sh *shard[ID]) anchor(id ID) (c coord, exists bool) {
 	sh.mu.Lock()
-	return sh
+	defer sh.mu.Unlock()
+	c, exists = sh.anchors[id]
+	return c, exists
 }
 
-// insert adds an id that the tree does not hold.
-func (t *Tree[ID]) insert(sh *shard[ID], c coord, e entry[ID]) error {
-	tomb, wasRemoved := sh.tombstones[e.id]
-	if wasRemoved && e.at <= tomb.at && time.Now().UnixMilli() <= tomb.expiresAt {
+func (sh *shard[ID]) setAnchor(id ID, c coord) {
+	sh.mu.Lock()
+	defer sh.mu.Unlock()
+	sh.anchors[id] = c
+}
+
+// add adds a new id, if no tombstone forbids it and reserve finds room.
+func (sh *shard[ID]) add(p point[ID], now time.Time, reserve func() bool) error {
+	sh.mu.Lock()
+	defer sh.mu.Unlock()
+	if _, exists := sh.anchors[p.id]; exists {
+		return errConflict
+	}
+	if tomb, ok := sh.tombstones[p.id]; ok && p.at <= tomb.at && now.UnixMilli() <= tomb.expiresAt {
 		return geo.ErrStale
 	}
-	if !t.reservePoint() {
+	if !reserve() {
 		return geo.ErrFull
 	}
-	t.beforeGrowing(sh)
-	if len(sh.coords) == 0 || e.at < sh.oldest.Load() {
-		sh.oldest.Store(e.at)
-	}
-	delete(sh.tombstones, e.id)
-	sh.coords[e.id] = c
-	t.addToLeaf(c, e)
+	sh.beforeGrowing(now)
+	delete(sh.tombstones, p.id)
+	sh.anchors[p.id] = p.coord
 	return nil
 }
 
-// reservePoint counts one more point, unless the tree is full.
-func (t *Tree[ID]) reservePoint() bool {
-	for {
-		n := t.points.Load()
-		if n >= t.maxPoints {
-			return false
-		}
-		if t.points.CompareAndSwap(n, n+1) {
-			return true
-		}
+// forget deletes an id that has expired. It needs no tombstone, since any ping that it
+// would have made stale is expired too.
+func (sh *shard[ID]) forget(id ID) {
+	sh.mu.Lock()
+	defer sh.mu.Unlock()
+	delete(sh.anchors, id)
+	sh.shrink()
+}
+
+// remove replaces an id with a tombstone. It does nothing and returns false if the id is
+// in a leaf that the caller has not locked. A shard that holds its share of
+// geo.MaxRemovals forgets some other tombstone early.
+func (sh *shard[ID]) remove(id ID, leafLocked bool, tomb tombstone, now time.Time) bool {
+	sh.mu.Lock()
+	defer sh.mu.Unlock()
+	if _, exists := sh.anchors[id]; exists && !leafLocked {
+		return false
 	}
-}
-
-// delete removes id, which is at c.
-func (t *Tree[ID]) delete(sh *shard[ID], id ID, c coord) {
-	t.removeFromLeaf(id, c)
-	delete(sh.coords, id)
-	t.points.Add(-1)
-}
-
-// addTombstone makes id refuse times up to at for a while. A shard that holds its share
-// of geo.MaxRemovals forgets some other tombstone early.
-func (t *Tree[ID]) addTombstone(sh *shard[ID], id ID, at int64, now time.Time) {
-	t.beforeGrowing(sh)
+	delete(sh.anchors, id)
+	sh.beforeGrowing(now)
 	old, exists := sh.tombstones[id]
 	if exists && now.UnixMilli() <= old.expiresAt {
-		at = max(at, old.at)
+		tomb.at = max(tomb.at, old.at)
 	}
 	if !exists && len(sh.tombstones) >= maxTombstonesPerShard {
 		for other := range sh.tombstones {
@@ -97,5 +99,46 @@ func (t *Tree[ID]) addTombstone(sh *shard[ID], id ID, at int64, now time.Time) {
 			break
 		}
 	}
-	sh.tombstones[id] = tombstone{at: at, expiresAt: now.Add(t.rememberRemovals).UnixMilli()}
+	sh.tombstones[id] = tomb
+	return true
+}
+
+// The methods below are for a shard whose lock the caller holds.
+
+func (sh *shard[ID]) size() int { return len(sh.anchors) + len(sh.tombstones) }
+
+// beforeGrowing readies the shard for one more id. It sweeps each time the shard has grown
+// by half, which is an amortized constant cost for each id.
+func (sh *shard[ID]) beforeGrowing(now time.Time) {
+	if sh.anchors == nil {
+		sh.anchors = map[ID]coord{}
+		sh.tombstones = map[ID]tombstone{}
+	}
+	sh.peakSize = max(sh.peakSize, sh.size())
+	if sh.size() > sh.sweepSize {
+		sh.sweep(now)
+	}
+}
+
+// sweep frees the tombstones whose time is up.
+func (sh *shard[ID]) sweep(now time.Time) {
+	nowMillis := now.UnixMilli()
+	maps.DeleteFunc(sh.tombstones, func(_ ID, tomb tombstone) bool { return tomb.expiresAt < nowMillis })
+	sh.shrink()
+	sh.sweepSize = sh.size() + sh.size()/2 + 8
+}
+
+// shrink remakes maps that are mostly empty, since a map never gives memory back.
+func (sh *shard[ID]) shrink() {
+	if size := sh.size(); size < sh.peakSize/4 {
+		sh.anchors, sh.tombstones = shrunk(sh.anchors), shrunk(sh.tombstones)
+		sh.peakSize, sh.sweepSize = size, size
+	}
+}
+
+// shrunk copies m into a map of just its size, which maps.Clone does not.
+func shrunk[K comparable, V any](m map[K]V) map[K]V {
+	small := make(map[K]V, len(m))
+	maps.Copy(small, m)
+	return small
 }

@@ -16,7 +16,7 @@ func TestMaxRemovals(t *testing.T) {
 	require.NoError(t, err)
 	sh, now := &tr.shards[0], time.Now()
 	for id := range 2 * share {
-		tr.addTombstone(sh, id, now.UnixMilli(), now)
+		sh.remove(id, false, tombstone{expiresAt: now.Add(time.Hour).UnixMilli()}, now)
 		if _, ok := sh.tombstones[id]; !ok || len(sh.tombstones) != min(id+1, share) {
 			t.Fatalf("after removal %d there are %d tombstones; the newest is kept: %v", id, len(sh.tombstones), ok)
 		}

@@ -1,39 +1,43 @@
 package quadtree
 
-// split divides the locked leaf n until no part of it is over capacity. A leaf of
-// level 0 cannot be divided, so it indexes its points instead.
+// splitIfFull splits a locked leaf that is over capacity.
+func (t *Tree[ID]) splitIfFull(leaf *node[ID]) {
+	if len(leaf.points) <= t.capacity {
+		return
+	}
+	// An anchor may be anywhere in the leaf, and must now lead to the right part of it.
+	for _, p := range leaf.points {
+		t.shard(t.hash(p.id)).setAnchor(p.id, p.coord)
+	}
+	t.split(leaf)
+}
+
+// split divides n until no part of it is over capacity.
 func (t *Tree[ID]) split(n *node[ID]) {
-	if len(n.coords) <= t.capacity {
+	if len(n.points) <= t.capacity || n.depth == maxDepth {
 		return
-	}
-	if n.level == 0 {
-		if n.indexByID == nil {
-			n.buildIndex()
-		}
-		return
-	}
-	var sizes [4]int
-	for _, c := range n.coords {
-		sizes[c.quadrant(n.level)]++
 	}
 	children := new([4]node[ID])
+	firstSerial := 4 * t.splits.Add(1)
 	for q := range quadrant(4) {
-		child := &children[q]
-		child.init(n.cell().quarter(q), n)
-		child.version = n.version
-		if sizes[q] > 0 {
-			child.reallocate(sizes[q])
+		child, cell := &children[q], n.cell()
+		if n.level > 0 { // the parts of a pile share its cell
+			cell = cell.quarter(q)
 		}
+		child.parent, child.corner, child.level, child.depth = n, cell.corner, cell.level, n.depth+1
+		child.serial, child.version = firstSerial+uint64(q), n.version
 	}
-	for i, c := range n.coords {
-		children[c.quadrant(n.level)].add(c, n.entries[i])
+	children[0].freed = n.freed
+	for _, p := range n.points {
+		hash := t.hash(p.id)
+		children[quadrantOf(p.coord, hash, n.depth)].add(p, tagOf(hash))
 	}
 	for q := range children {
 		t.split(&children[q]) // no lock: nobody else can reach the children yet
 	}
 	n.children.Store(children)
-	n.clear()
-	t.splits.Add(1)
+	n.points, n.blocks, n.freed = nil, nil, 0
+	n.size.Store(0)
 }
 
 // mergeAbove merges the ancestors of a leaf, from the lowest, while they are sparse.
@@ -63,7 +67,8 @@ func (t *Tree[ID]) sparse(children *[4]node[ID]) bool {
 	return true
 }
 
-// merge makes n a leaf again, if it is still sparse once it is locked.
+// merge makes n a leaf again, if it is still sparse once it is locked. The children keep
+// their points, for any walk that has already passed n.
 func (t *Tree[ID]) merge(n *node[ID]) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -75,7 +80,7 @@ func (t *Tree[ID]) merge(n *node[ID]) bool {
 	for q := range children {
 		children[q].mu.Lock()
 		defer children[q].mu.Unlock()
-		size += len(children[q].coords)
+		size += len(children[q].points)
 	}
 	if !t.sparse(children) {
 		return false
@@ -83,9 +88,10 @@ func (t *Tree[ID]) merge(n *node[ID]) bool {
 	n.reallocate(size)
 	for q := range children {
 		child := &children[q]
-		for i, c := range child.coords {
-			n.add(c, child.entries[i])
+		for i, p := range child.points {
+			n.add(p, child.tag(i))
 		}
+		n.freed += child.freed
 		n.version = max(n.version, child.version)
 		child.version = mergedVersion
 	}

@@ -1,9 +1,11 @@
 package quadtree
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"math"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gathuni/gathuni/internal/background"
@@ -23,98 +25,116 @@ func (t *Tree[ID]) Run(ctx context.Context) error {
 }
 
 func (t *Tree[ID]) sweepAll(ctx context.Context) error {
-	for i := range t.shards {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		sh := &t.shards[i]
-		sh.mu.Lock()
-		t.sweep(sh)
-		sh.mu.Unlock()
-	}
-	return nil
-}
-
-// beforeGrowing readies a locked shard for one more id. It sweeps each time the
-// shard has grown by half, which is an amortized constant cost for each id.
-func (t *Tree[ID]) beforeGrowing(sh *shard[ID]) {
-	if sh.coords == nil {
-		sh.coords = map[ID]coord{}
-		sh.tombstones = map[ID]tombstone{}
-	}
-	sh.peakSize = max(sh.peakSize, sh.size())
-	if sh.size() > sh.sweepSize {
-		t.sweep(sh)
-	}
-}
-
-// sweep frees what a locked shard no longer needs.
-func (t *Tree[ID]) sweep(sh *shard[ID]) {
 	now := time.Now()
 	t.refreshLatestAllowed(now)
-	t.expire(sh, ping.Cutoff(now, t.ttl))
-	nowMillis := now.UnixMilli()
-	maps.DeleteFunc(sh.tombstones, func(_ ID, tomb tombstone) bool { return tomb.expiresAt < nowMillis })
-
-	size := sh.size()
-	if size < sh.peakSize/4 {
-		sh.coords = shrunk(sh.coords)
-		sh.tombstones = shrunk(sh.tombstones)
-		sh.peakSize = size
+	t.sweepWhile(ping.Cutoff(now, t.ttl), func() bool { return ctx.Err() == nil })
+	for i := 0; i < shardCount && ctx.Err() == nil; i++ {
+		sh := &t.shards[i]
+		sh.mu.Lock()
+		sh.sweep(now)
+		sh.mu.Unlock()
 	}
-	sh.sweepSize = size + size/2 + 8
+	return ctx.Err()
 }
 
-// shrunk copies m into a map of just its size, which maps.Clone does not.
-func shrunk[K comparable, V any](m map[K]V) map[K]V {
-	small := make(map[K]V, len(m))
-	maps.Copy(small, m)
-	return small
+// sweepForInsert frees more than one insert adds, so that memory is bounded without Run.
+// In a full tree it goes on until there is room, or nothing is left to free.
+func (t *Tree[ID]) sweepForInsert(now time.Time) {
+	t.refreshLatestAllowed(now)
+	cutoff := ping.Cutoff(now, t.ttl)
+	if t.oldest.get() < cutoff && t.sweeper.mu.TryLock() { // if not, another call is sweeping
+		t.sweepStep(cutoff)
+		t.sweeper.mu.Unlock()
+	}
+	t.sweepWhile(cutoff, func() bool { return t.added.Load()-t.freed.Load() >= t.maxPoints })
 }
 
-// expire frees a locked shard's points from before cutoff, and reports whether
-// there were any.
-func (t *Tree[ID]) expire(sh *shard[ID], cutoff int64) bool {
-	if sh.oldest.Load() >= cutoff {
-		return false
+// sweepWhile takes steps while they are wanted and a point may have expired.
+func (t *Tree[ID]) sweepWhile(cutoff int64, wanted func() bool) {
+	for t.oldest.get() < cutoff && wanted() {
+		t.sweeper.mu.Lock()
+		t.sweepStep(cutoff)
+		t.sweeper.mu.Unlock()
 	}
-	var freed uint64
+}
+
+// A sweeper is a depth-first pass over the tree that frees expired points. It goes in short
+// steps, so that no call pays for many points that expire at once.
+type sweeper[ID comparable] struct {
+	mu   sync.Mutex
+	todo []*node[ID] // the stack of nodes that the pass has yet to visit
+}
+
+// stepWork is the number of nodes and points after which a step ends.
+const stepWork = 128
+
+// sweepStep continues the pass, or starts one. The caller holds the sweeper's lock.
+func (t *Tree[ID]) sweepStep(cutoff int64) {
+	todo := t.sweeper.todo
+	if len(todo) == 0 {
+		t.oldest.startPass()
+		todo = append(todo, t.root)
+	}
+	for work := 0; work < stepWork && len(todo) > 0; work++ {
+		n := todo[len(todo)-1]
+		todo[len(todo)-1] = nil
+		todo = todo[:len(todo)-1]
+		if children := n.children.Load(); children != nil {
+			todo = append(todo, &children[0], &children[1], &children[2], &children[3])
+		} else if n.lockIfLeaf() {
+			work += len(n.points)
+			t.freeExpired(n, cutoff)
+			n.mu.Unlock()
+			t.mergeAbove(n)
+		} else { // it has just split, or been merged into its parent
+			todo = append(todo, cmp.Or(n.parent, n))
+		}
+	}
+	if len(todo) == 0 {
+		t.oldest.endPass()
+	}
+	t.sweeper.todo = todo
+}
+
+// freeExpired frees a locked leaf's points from before cutoff.
+func (t *Tree[ID]) freeExpired(leaf *node[ID], cutoff int64) {
 	oldest := int64(math.MaxInt64)
-	for id, c := range sh.coords {
-		at := t.timeOf(id, c)
-		if at < cutoff {
-			t.delete(sh, id, c)
-			freed++
-		} else {
-			oldest = min(oldest, at)
+	for i := len(leaf.points) - 1; i >= 0; i-- { // backwards, as a removal moves the last point
+		p := leaf.points[i]
+		if p.at >= cutoff {
+			oldest = min(oldest, p.at)
+			continue
 		}
+		t.shard(t.hash(p.id)).forget(p.id)
+		t.removeFromLeaf(leaf, i, true)
 	}
-	sh.oldest.Store(oldest)
-	t.expired.Add(freed)
-	return freed > 0
+	t.oldest.include(oldest)
 }
 
-// lockAndExpire is expire for a shard that is not locked. It takes the lock only if a
-// point may have expired.
-func (t *Tree[ID]) lockAndExpire(sh *shard[ID], cutoff int64) bool {
-	if sh.oldest.Load() >= cutoff {
-		return false
+// oldestTime is a time that no point is older than. Until that time expires, there is
+// nothing to sweep or to count.
+//
+// A pass includes the time of each point that it keeps. Every point that enters a leaf is
+// included too, as it may be behind the pass. So what a whole pass has included is a bound.
+type oldestTime struct{ thisPass, lastPass atomic.Int64 }
+
+func (o *oldestTime) get() int64 { return min(o.thisPass.Load(), o.lastPass.Load()) }
+
+func (o *oldestTime) include(at int64) {
+	for old := o.thisPass.Load(); at < old && !o.thisPass.CompareAndSwap(old, at); {
+		old = o.thisPass.Load()
 	}
-	sh.mu.Lock()
-	defer sh.mu.Unlock()
-	return t.expire(sh, cutoff)
 }
 
-// makeRoom frees some expired points, and reports whether there is now room.
-func (t *Tree[ID]) makeRoom() bool {
-	if t.ttl == 0 {
-		return false
-	}
-	cutoff := t.cutoff()
-	for i := range t.shards {
-		if t.lockAndExpire(&t.shards[i], cutoff) {
-			return true
+// startPass keeps the present bound in lastPass, until endPass.
+func (o *oldestTime) startPass() {
+	for {
+		old := o.thisPass.Load()
+		o.lastPass.Store(old)
+		if o.thisPass.CompareAndSwap(old, math.MaxInt64) {
+			return
 		}
 	}
-	return t.points.Load() < t.maxPoints // another caller may have freed them
 }
+
+func (o *oldestTime) endPass() { o.lastPass.Store(math.MaxInt64) }

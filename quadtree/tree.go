@@ -13,8 +13,8 @@ import (
 
 const (
 	// DefaultCapacity is the default of Options.Capacity.
-	DefaultCapacity = 64
-	// MaxCapacity is the largest Options.Capacity, as a move reads its whole leaf.
+	DefaultCapacity = 256
+	// MaxCapacity is the largest Options.Capacity, as a move may read its whole leaf.
 	MaxCapacity = 4096
 )
 
@@ -46,12 +46,16 @@ type Tree[ID comparable] struct {
 	ttl              time.Duration
 	rememberRemovals time.Duration
 	latestAllowed    atomic.Int64 // see tooFarAhead
+	oldest           oldestTime
 
 	_ [64]byte // keeps the busy fields below off their cache line
 
-	versions                versions
-	points                  atomic.Int64
-	splits, merges, expired atomic.Uint64
+	versions versions[ID]
+	// The tree holds added - freed points: those inserted, less those removed before they
+	// expired, less those freed after.
+	added, freed   atomic.Int64
+	splits, merges atomic.Uint64
+	sweeper        sweeper[ID]
 }
 
 // New returns an empty tree that covers the Earth. A bad option is an error
@@ -69,7 +73,7 @@ func New[ID comparable](opts *Options) (*Tree[ID], error) {
 		return nil, fmt.Errorf("%w: RememberRemovals %v is negative", geo.ErrInvalid, o.RememberRemovals)
 	}
 	t := &Tree[ID]{
-		root:             new(node[ID]),
+		root:             &node[ID]{corner: rootCell.corner, level: rootCell.level},
 		shards:           new([shardCount]shard[ID]),
 		seed:             maphash.MakeSeed(),
 		capacity:         cmp.Or(o.Capacity, DefaultCapacity),
@@ -77,7 +81,8 @@ func New[ID comparable](opts *Options) (*Tree[ID], error) {
 		ttl:              o.TTL,
 		rememberRemovals: cmp.Or(o.RememberRemovals, geo.DefaultRememberRemovals),
 	}
-	t.root.init(rootCell, nil)
+	t.oldest.startPass()
+	t.oldest.endPass() // of an empty tree
 	return t, nil
 }
 
@@ -92,46 +97,16 @@ func (t *Tree[ID]) Set(id ID, p geo.Point, at time.Time) error {
 	if ping.IsNaN(id) {
 		return fmt.Errorf("%w: id %v does not equal itself", geo.ErrInvalid, id)
 	}
-	e := entry[ID]{id: id, at: ping.Millis(at)}
-	if t.tooFarAhead(e.at) {
+	millis := ping.Millis(at)
+	if t.tooFarAhead(millis) {
 		return geo.ErrFuture
 	}
 	for {
-		err := t.set(coordOf(p), e)
-		if err != geo.ErrFull || !t.makeRoom() { //nolint:errorlint // set does not wrap it
+		err := t.set(point[ID]{coord: coordOf(p), at: millis, id: id}, t.hash(id))
+		if err != errConflict { //nolint:errorlint // set does not wrap it
 			return err
 		}
 	}
-}
-
-func (t *Tree[ID]) set(to coord, e entry[ID]) error {
-	sh := t.lockShard(e.id)
-	defer sh.mu.Unlock()
-	from, exists := sh.coords[e.id]
-	if !exists {
-		return t.insert(sh, to, e)
-	}
-
-	leaf := t.lockLeaf(from)
-	i := leaf.find(e.id, from)
-	last := leaf.entries[i].at
-	if e.at <= last {
-		leaf.mu.Unlock()
-		if last < t.cutoff() {
-			return nil // an expired point makes no ping stale, and this ping is expired too
-		}
-		return geo.ErrStale
-	}
-	if leaf.cell().contains(to) { // most moves stay in their leaf
-		leaf.coords[i] = to
-		leaf.entries[i].at = e.at
-		leaf.mu.Unlock()
-	} else {
-		leaf.mu.Unlock()
-		t.moveBetweenLeaves(from, to, e)
-	}
-	sh.coords[e.id] = to
-	return nil
 }
 
 // Remove deletes id unless its position is newer than at, and reports whether
@@ -143,84 +118,43 @@ func (t *Tree[ID]) Remove(id ID, at time.Time) bool {
 		return false
 	}
 	now := time.Now()
-	removedAt := ping.Millis(at)
-	wrongClock := t.tooFarAhead(removedAt)
+	tomb := tombstone{at: ping.Millis(at), expiresAt: now.Add(t.rememberRemovals).UnixMilli()}
+	wrongClock := t.tooFarAhead(tomb.at)
 	if wrongClock {
-		removedAt = now.UnixMilli()
+		tomb.at = now.UnixMilli()
 	}
 
-	sh := t.lockShard(id)
-	defer sh.mu.Unlock()
-	c, exists := sh.coords[id]
-	if !exists {
-		t.addTombstone(sh, id, removedAt, now)
+	hash := t.hash(id)
+	leaf, i := t.lockPoint(id, hash)
+	for leaf == nil {
+		if t.shard(hash).remove(id, false, tomb, now) {
+			return false
+		}
+		leaf, i = t.lockPoint(id, hash) // it has just been added
+	}
+	defer t.mergeAbove(leaf) // once it is unlocked
+	defer leaf.mu.Unlock()
+	last := leaf.points[i].at
+	if last > tomb.at && !wrongClock {
 		return false
 	}
-	last := t.timeOf(id, c)
-	if last > removedAt && !wrongClock {
-		return false
-	}
-	t.delete(sh, id, c)
-	t.addTombstone(sh, id, max(removedAt, last), now)
-	return last >= ping.Cutoff(now, t.ttl)
+	tomb.at = max(tomb.at, last)
+	t.shard(hash).remove(id, true, tomb, now)
+	expired := last < ping.Cutoff(now, t.ttl)
+	t.removeFromLeaf(leaf, i, expired)
+	return !expired
 }
 
 // Get returns the position of id, or false if it is absent, removed or expired.
 func (t *Tree[ID]) Get(id ID) (geo.Position, bool) {
-	sh := t.lockShard(id)
-	defer sh.mu.Unlock()
-	c, exists := sh.coords[id]
-	if !exists {
+	leaf, i := t.lockPoint(id, t.hash(id))
+	if leaf == nil {
 		return geo.Position{}, false
 	}
-	at := t.timeOf(id, c)
+	c, at := leaf.points[i].coord, leaf.points[i].at
+	leaf.mu.Unlock()
 	if at < t.cutoff() {
 		return geo.Position{}, false
 	}
 	return geo.Position{Point: c.point(), At: time.UnixMilli(at)}, true
-}
-
-// Len returns the number of points. It first frees any that have expired, so
-// with a TTL it may read every point.
-func (t *Tree[ID]) Len() int {
-	if t.ttl > 0 {
-		cutoff := t.cutoff()
-		for i := range t.shards {
-			t.lockAndExpire(&t.shards[i], cutoff)
-		}
-	}
-	return int(t.points.Load())
-}
-
-// Stats describes a tree at about one moment.
-type Stats struct {
-	// Points is Len. Removals counts the removals that are still in memory.
-	Points, Removals int
-	// Splits, Merges and Expired count cells split, cells merged and expired
-	// points freed since New.
-	Splits, Merges, Expired uint64
-	// Retries counts the times that a query started again because a point
-	// entered or left a leaf under it. Pauses counts the queries that then held
-	// up such moves in order to finish.
-	Retries, Pauses uint64
-}
-
-// Stats frees expired points, as Len does, and returns the tree's counts.
-func (t *Tree[ID]) Stats() Stats {
-	points := t.Len() // first, as it may expire and merge
-	s := Stats{
-		Points:  points,
-		Splits:  t.splits.Load(),
-		Merges:  t.merges.Load(),
-		Expired: t.expired.Load(),
-		Retries: t.versions.retries.Load(),
-		Pauses:  t.versions.pauses.Load(),
-	}
-	for i := range t.shards {
-		sh := &t.shards[i]
-		sh.mu.Lock()
-		s.Removals += len(sh.tombstones)
-		sh.mu.Unlock()
-	}
-	return s
 }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"path"
 	"runtime"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -56,13 +57,12 @@ func city(t *testing.T, opts quadtree.Options, n uint64) *tree {
 }
 
 func TestSharedSuite(t *testing.T) {
-	// The two slowest tests run at one capacity each.
-	only := map[string]int{"OneSpot": 4, "Airports": quadtree.DefaultCapacity}
+	slow := map[string]bool{"OneSpot": true, "Airports": true}
 	for _, capacity := range []int{1, 4, quadtree.DefaultCapacity} {
 		t.Run(fmt.Sprint("capacity ", capacity), func(t *testing.T) {
 			geotest.Run(t, func(t *testing.T, o geotest.Options) geotest.Index {
-				if c, ok := only[path.Base(t.Name())]; ok && c != capacity {
-					t.Skip("runs at capacity", c)
+				if slow[path.Base(t.Name())] && capacity != quadtree.DefaultCapacity {
+					t.Skip("runs at the default capacity")
 				}
 				return open(t, quadtree.Options{Capacity: capacity, TTL: o.TTL, RememberRemovals: o.RememberRemovals})
 			})
@@ -123,20 +123,25 @@ func TestSplitsAndMerges(t *testing.T) {
 	assert.Equal(t, 2000, stats.Removals)
 }
 
-// Work that is quadratic in the number of points would take minutes here.
+// A pile moves by one step, in leaves far smaller than it.
 func TestPileMoves(t *testing.T) {
-	const n = 100_000
-	tr, now, next := open(t, quadtree.Options{}), time.Now(), geo.Point{Lat: banani.Lat + 1e-7, Lng: banani.Lng}
+	const n = 5000
+	tr, now, next := open(t, quadtree.Options{Capacity: 4}), time.Now(), geo.Point{Lat: banani.Lat + 1e-7, Lng: banani.Lng}
 	for i, p := range []geo.Point{banani, next} {
 		setAll(t, tr, n, now.Add(time.Duration(i)*time.Second), func(uint64) geo.Point { return p })
 	}
-	var hits []hit
-	for range n / 10 {
-		hits, _ = tr.Nearest(hits[:0], banani, 2, 1)
-	}
+	asked := 0
+	hits, err := tr.Search(nil, geo.Query[uint64]{Center: banani, Meters: 1, K: 2, Filter: func(uint64) bool { asked++; return true }})
+	require.NoError(t, err)
 	require.Len(t, hits, 2)
+	assert.Less(t, asked, 100)
 	assert.InDelta(t, 0.0111, hits[0].Meters, 1e-4)
 	assert.Equal(t, n, tr.Len())
+	_, read, err := tr.Explain(nil, geo.Query[uint64]{Center: banani, Meters: 1, K: 2})
+	require.NoError(t, err)
+	pile := slices.MaxFunc(read, func(a, b quadtree.Leaf) int { return a.Count - b.Count })
+	assert.Equal(t, quadtree.Leaf{Bounds: pile.Bounds, Depth: 32, Count: n}, pile)
+	assert.Contains(t, tr.Leaves(nil), pile)
 }
 
 func heapBytes() float64 {
@@ -171,6 +176,23 @@ func TestMemoryIsBoundedWithoutRun(t *testing.T) {
 		}
 		assert.Less(t, heapBytes()-before, 1e6)
 		assert.Equal(t, 100, tr.Len())
+	})
+}
+
+// However many points expire at once, no call has to free them all.
+func TestExpiryIsPaidInSteps(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const n = 5000
+		tr := city(t, quadtree.Options{TTL: time.Minute, MaxPoints: n}, n)
+		time.Sleep(2 * time.Minute)
+		assert.Zero(t, tr.Len())
+		assert.Zero(t, tr.Stats().Expired)
+		require.NoError(t, tr.Set(n, banani, time.Now()))
+		assert.Less(t, tr.Stats().Expired, uint64(1000))
+
+		setAll(t, tr, n-1, time.Now(), func(uint64) geo.Point { return banani })
+		assert.Equal(t, n, tr.Len())
+		assert.ErrorIs(t, tr.Set(n+1, banani, time.Now()), geo.ErrFull)
 	})
 }
 

@@ -77,23 +77,42 @@ func (s *Set[H, ID, Point]) Accepts(meters float64) bool {
 	return meters < s.radius || meters == s.radius && len(s.hits)-s.start < s.k
 }
 
-// Add keeps h, whose distance the set must accept. A full set drops its farthest hit.
-func (s *Set[H, ID, Point]) Add(h H) {
+// Add keeps h, if the set accepts its distance. A full set drops its farthest hit.
+func (s *Set[H, ID, Point]) Add(h H) { s.AddBatch([]H{h}, nil) }
+
+// AddBatch adds those of the hits that the set accepts and that pass the filter, which may
+// be nil. The filter is asked only about hits that are near enough.
+func (s *Set[H, ID, Point]) AddBatch(batch []H, filter func(ID) bool) {
 	if s.k <= SmallK {
-		s.addSorted(h)
-	} else {
-		s.addToHeap(h)
+		s.addSorted(batch, filter)
+		return
+	}
+	for i := range batch {
+		h := fields[ID, Point](batch[i])
+		switch {
+		case !s.Accepts(h.Meters) || filter != nil && !filter(h.ID):
+		case s.Len() < s.k-1:
+			s.hits = append(s.hits, H(h))
+		default:
+			s.addToHeap(H(h))
+		}
 	}
 }
 
+// Room returns memory in which to build a batch for AddBatch, which spares a copy. It holds
+// n hits, or as many as the set lacks if that is less.
+func (s *Set[H, ID, Point]) Room(n int) []H {
+	n = min(n, s.k-s.Len())
+	s.hits = slices.Grow(s.hits, n)
+	return s.hits[len(s.hits) : len(s.hits)+n]
+}
+
+// addToHeap adds the kth hit, or one that replaces the farthest.
 func (s *Set[H, ID, Point]) addToHeap(h H) {
 	if s.Full() {
 		siftDown(s.hits[s.start:], 0, h)
 	} else {
 		s.hits = append(s.hits, h)
-		if !s.Full() {
-			return
-		}
 		heapify(s.hits[s.start:])
 	}
 	s.radius = meters(s.hits[s.start])

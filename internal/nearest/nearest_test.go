@@ -21,7 +21,7 @@ func TestAgreesWithSorting(t *testing.T) {
 		if rng.IntN(2) == 0 {
 			filter = func(id int) bool { return id%3 > 0 }
 		}
-		// Many distances tie, or differ only in the bits that a sort key drops.
+		// Many distances tie, or differ only in their last bits.
 		hits := make([]geo.Hit[int], rng.IntN(300))
 		want := []float64{}
 		for id := range hits {
@@ -38,7 +38,10 @@ func TestAgreesWithSorting(t *testing.T) {
 		set.Add(geo.Hit[int]{ID: -2})
 		set.Reset(radius)
 		for batch := range slices.Chunk(hits, 1+rng.IntN(nearest.SmallK)) {
-			set.AddBatch(batch, filter)
+			room := set.Room(len(batch))
+			copy(room, batch)
+			set.AddBatch(room, filter)
+			set.AddBatch(batch[len(room):], filter)
 		}
 		sorted := set.Sorted()
 		require.Equal(t, kept, sorted[0])
