@@ -1,22 +1,24 @@
-// Joins the map, its layers and the rider's panel.
+// Joins the map, its layers and the panel of a rider or a driver.
 
-import { $, Problem, api, attempt, toast } from "./base.js";
+import { call, role, signedIn } from "./account.js";
+import { $, api, attempt } from "./base.js";
+import * as driver from "./drive.js";
 import { Ground } from "./ground.js";
-import { call, sleep } from "./guest.js";
 import { drawLayers } from "./layers.js";
 import { Live } from "./live.js";
 import { begin, scheme } from "./paint.js";
-import { pick, startRide } from "./ride.js";
+import { startPanel } from "./panel.js";
+import { keepFresh, retrying } from "./refresh.js";
+import * as rider from "./ride.js";
 import { View, steer } from "./view.js";
 
 const MAX_RADIUS = 50000; // metres, the service's limit
 const POINTS_PER_MS = 200; // a cautious guess at how fast a browser draws roads
 
-const map = await api("GET", "/v1/map").catch((error) => {
-  $("#title").textContent = "The map did not load";
-  $("#problem").textContent = error.message;
-  throw error;
-});
+for (const other of document.querySelectorAll(`[data-role]:not([data-role=${role}])`)) other.remove();
+if (role === "driver") document.title += ": driver";
+
+const map = await retrying(() => api("GET", "/v1/map"));
 const view = new View($("#map"), map);
 const ground = new Ground(view, map);
 const live = new Live(view);
@@ -66,8 +68,8 @@ function showRide(ride) {
   const fresh = ["plan", "driver", "searching"].some((part) => ride[part] && !live.ride[part]);
   live.setRide(ride);
   if (!fresh) return;
-  const [panel, legend] = [$("#ride"), $("#layers")].map((card) => card.getBoundingClientRect());
-  const phone = panel.top > legend.bottom;
+  const [panel, legend] = [$("#ride"), $("#side")].map((card) => card.getBoundingClientRect());
+  const phone = panel.right > legend.left;
   const places = [ride.pickup, ride.dropoff, ride.driver].filter(Boolean).map(({ lat, lng }) => [lat, lng]);
   view.reveal([...places, ...ride.plan ?? []], phone
     ? [40, legend.bottom + 45, view.width - 80, panel.top - 25]
@@ -84,7 +86,7 @@ async function refreshCars() {
   live.setCars(cars ?? []);
   setRain(rain);
   $("#map").dataset.cars = live.cars.size;
-  $("#no-drivers").hidden = map.demo || live.cars.size > 0 || Boolean(live.ride.driver);
+  $("#no-drivers").hidden = role === "driver" || live.cars.size > 0 || Boolean(live.ride.driver);
 }
 
 async function refreshLayers() {
@@ -93,30 +95,38 @@ async function refreshLayers() {
   const [wide, near] = await Promise.all([names.length && fetchLayers(names), shown.has("cells") && fetchLayers(["cells"], live.ride.pickup)]);
   layers = { ...wide, cells: near.cells };
   overlayStale ||= shown.size > 0;
-  if (names.includes("leaves")) $("#leaves-note").textContent = layers.leaves?.length ? "Leaves of the driver index" : "None: Redis is the index";
+  if (names.includes("leaves")) $("#no-leaves").hidden = layers.leaves.length > 0;
 }
 
-/** Runs refresh for good while the page is visible, and says so once when it starts to fail. */
-async function poll(refresh, interval) {
-  for (let failing = false; ; await sleep(failing ? 4 * interval : interval)) {
-    try {
-      if (!document.hidden) await refresh();
-      failing = false;
-    } catch (error) {
-      if (!(error instanceof Problem)) throw error;
-      if (!failing) toast(error.message);
-      failing = true;
-    }
-  }
-}
+let picking = Promise.resolve();
+let pick = () => {};
+
+$("#zoom-in").onclick = () => view.zoom(1.5);
+$("#zoom-out").onclick = () => view.zoom(1 / 1.5);
+$("#home").onclick = () => view.home();
+$("#demo").hidden = $("#rain").hidden = !map.demo;
+$("#credit").textContent = [map.attribution, map.name].filter(Boolean).join(" · ");
+scheme.addEventListener("change", () => view.version++);
+// Picks wait their turn, so that a quick second one is not lost.
+steer($("#map"), view, ({ lat, lng }) => (picking = picking.then(() => pick(() => call("GET", `/v1/map/road?lat=${lat}&lng=${lng}`)))));
+requestAnimationFrame(frame);
+
+await signedIn();
+const side = { rider, driver }[role];
+pick = side.pick;
+startPanel(side, showRide);
+side.start?.();
+keepFresh(refreshCars, 600);
+const refreshLayersNow = keepFresh(refreshLayers, 2000);
 
 for (const button of document.querySelectorAll("#layers [value]")) {
-  button.onclick = attempt(() => {
+  button.onclick = () => {
     if (!shown.delete(button.value)) shown.add(button.value);
     button.ariaPressed = shown.has(button.value);
+    $(`#about-${button.value}`).hidden = !shown.has(button.value);
     overlayStale = true;
-    return refreshLayers();
-  });
+    refreshLayersNow();
+  };
 }
 $("#rain").onclick = attempt(async () => {
   const rain = !live.rain;
@@ -124,15 +134,3 @@ $("#rain").onclick = attempt(async () => {
   setRain(rain);
   if (rain && !shown.has("surge")) $("[value=surge]").click();
 });
-$("#zoom-in").onclick = () => view.zoom(1.5);
-$("#zoom-out").onclick = () => view.zoom(1 / 1.5);
-$("#home").onclick = () => view.home();
-$("#demo").hidden = $("#rain").hidden = !map.demo;
-$("#credit").textContent = [map.attribution, map.name].filter(Boolean).join(" · ");
-scheme.addEventListener("change", () => view.version++);
-
-steer($("#map"), view, pick);
-startRide(showRide);
-requestAnimationFrame(frame);
-poll(refreshCars, 600);
-poll(refreshLayers, 2000);

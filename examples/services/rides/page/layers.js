@@ -24,13 +24,28 @@ function drawSurge(c, cells) {
   c.globalAlpha = 1;
 }
 
+const paintOf = (ratio) => (ratio < 0.45 ? "jammed" : ratio < 0.75 ? "slow" : "flowing");
+
 function drawSpeeds(c, view, roads) {
-  const paths = { flowing: new Path2D(), slow: new Path2D(), jammed: new Path2D() };
-  for (const { points, ratio } of roads ?? []) {
-    const path = ratio < 0.45 ? paths.jammed : ratio < 0.75 ? paths.slow : paths.flowing;
-    trace(points.map((point) => view.screen(view.world(...point))), path);
+  for (const { points, kmh, ratio } of roads) {
+    const paint = paintOf(ratio);
+    // Faster roads are wider, and one that is held up stands out whatever its size.
+    const width = paint === "flowing" ? Math.min(kmh / 10, 4.5) : 4.5;
+    stroke(c, trace(points), paint, Math.max(0.6, width * Math.sqrt(view.scale)));
   }
-  for (const [name, path] of Object.entries(paths)) stroke(c, path, name, Math.max(1.2, 3.6 * Math.sqrt(view.scale)));
+}
+
+/** Writes the speeds of the longest roads, at most one in each part of the screen. */
+function writeSpeeds(c, roads) {
+  const span = ({ points }) => Math.hypot(...[0, 1].map((axis) => points[0][axis] - points.at(-1)[axis]));
+  const written = [];
+  c.font = font(10, 700);
+  for (const road of roads.filter((road) => span(road) > 40).sort((a, b) => a.ratio - b.ratio || b.kmh - a.kmh)) {
+    const [x, y] = road.points[road.points.length >> 1];
+    if (written.some(([a, b]) => Math.hypot(a - x, b - y) < 130)) continue;
+    written.push([x, y]);
+    write(c, `${road.kmh} km/h`, x, y, "dropoff");
+  }
 }
 
 function drawLeaves(c, leaves) {
@@ -62,12 +77,14 @@ export function drawLayers(c, ground, data) {
   const { view } = ground;
   const surge = placed(view, data.surge);
   drawSurge(c, surge);
-  drawSpeeds(c, view, data.speeds);
+  const roads = (data.speeds ?? []).map((road) => ({ ...road, points: road.points.map((point) => view.screen(view.world(...point))) }));
+  drawSpeeds(c, view, roads);
   ground.drawNames(c);
+  writeSpeeds(c, roads);
   drawLeaves(c, placed(view, data.leaves));
   drawCells(c, placed(view, data.cells));
   c.font = font(11, 700);
-  for (const cell of surge.filter(({ width }) => width > 110)) {
+  for (const cell of surge.filter(({ width }) => width > 70)) {
     const [text, x, y] = [`${cell.surge.toFixed(1)}×`, cell.x + cell.width - 28, cell.y + 18];
     if (cell.surge >= 1.25) pill(c, text, x, y, "surge");
     else write(c, text, x, y, cell.surge >= 1.05 ? "surge" : "label");

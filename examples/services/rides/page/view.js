@@ -1,6 +1,6 @@
 // The camera over the map, and the gestures that move it.
 
-const METERS_PER_DEGREE = 111195;
+export const METERS_PER_DEGREE = 111195;
 const MAX_SCALE = 6; // pixels for a metre
 const CLICK_SLOP = 6; // pixels that a pointer may move and still click
 
@@ -106,10 +106,10 @@ export function steer(element, view, pick) {
     view.pan(to.x - from.x, to.y - from.y);
     if (from.spread && to.spread) view.zoom(to.spread / from.spread, to.x, to.y);
   };
-  element.onpointerup = (event) => {
-    if (pointers.delete(event.pointerId) && travel < CLICK_SLOP) pick(view.place(event.x, event.y));
+  element.onpointerup = element.onpointercancel = (event) => pointers.delete(event.pointerId);
+  element.onclick = (event) => {
+    if (travel < CLICK_SLOP && event.detail < 2) pick(view.place(event.x, event.y)); // a double click picks once
   };
-  element.onpointercancel = (event) => pointers.delete(event.pointerId);
   element.addEventListener("wheel", (event) => {
     event.preventDefault();
     // A pinch on a trackpad comes as small turns of the wheel with ctrlKey set.
