@@ -27,7 +27,7 @@ func TestEveryRouteChecksItsToken(t *testing.T) {
 			// The rest are public, or about the token's own user.
 			"GET /v1/me": 200, "GET /v1/updates": 200, "GET /v1/notifications": 200, "GET /v1/payments": 200, "GET /v1/map": 200,
 			"POST /v1/users": 400, "POST /v1/quotes": 400, "POST /v1/trips": 400, "GET /v1/drivers/nearby": 400, "GET /v1/map/layers": 400,
-			"PUT /v1/demo/rain": 404, "DELETE /v1/demo/rain": 404,
+			"GET /v1/map/road": 400, "PUT /v1/demo/rain": 404, "DELETE /v1/demo/rain": 404,
 		},
 	})
 	assert.Equal(t, "MATCHING", rider.trip(t, id).State)

@@ -85,3 +85,16 @@ func (a *archive) store(ctx context.Context, e events.Event) error {
 	}
 	return err
 }
+
+// expire removes the batches that were stored before a time.
+func (a *archive) expire(ctx context.Context, before time.Time) error {
+	for object, err := range a.blobs.List(ctx, archiveFolder) {
+		if err == nil && object.Modified.Before(before) {
+			err = a.blobs.Delete(ctx, object.Key)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

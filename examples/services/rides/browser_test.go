@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gathuni/gathuni/examples/services/internal/servicetest"
+	"github.com/gathuni/gathuni/geo"
 )
 
 // pagePixels returns JavaScript for a hash of what a canvas shows.
@@ -52,6 +53,7 @@ func pagePinch(t *testing.T, b *servicetest.Tab) {
 
 // pageQuote picks two places on the generated map and waits for the fare.
 func pageQuote(b *servicetest.Tab) string {
+	b.See("#title", "Where are you?")
 	b.Do(chromedp.MouseClickXY(560, 420))
 	b.See("#title", "Where to?")
 	b.Do(chromedp.MouseClickXY(860, 300))
@@ -77,18 +79,35 @@ func TestPageWithFleet(t *testing.T) {
 	require.Equal(t, fare, b.Text("#fare"), "the receipt is for the quoted fare")
 	require.NotEmpty(t, servicetest.Eval[string](b, "document.querySelector('#reason').textContent"))
 	b.Screenshot("rides-receipt")
-	b.Click("#reset")
+	b.Click("#again")
 
-	// Rain slows the roads, which gives the last layer something to show.
-	b.Click("#rain")
-	b.See("#rain[aria-checked=true]", "Rain")
-	b.Click("[value=surge][aria-pressed=true]")
-	servicetest.Eval[float64](b, "new Promise(requestAnimationFrame)")
+	// Each layer draws something in dry weather, and says what that means.
 	for _, layer := range []string{"cells", "leaves", "surge", "speeds"} {
 		toggle := func() { b.Click("#layers [value=" + layer + "]") }
 		bare := pageChanges(b, "#overlay", toggle)
+		b.See("#about-"+layer, "")
+		b.Screenshot("rides-" + layer)
 		toggle()
 		b.Wait(fmt.Sprintf("%s === %d", pagePixels("#overlay"), bare))
+	}
+
+	// Rain raises the fares.
+	trisha := signUp(t, in, "Trisha", "rider")
+	b.Click("#rain")
+	b.See("#rain[aria-checked=true]", "Rain")
+	servicetest.Eventually(t, maxLag, "surge", func() bool { return trisha.quote(t, between(trishaAt, gulshan)).Surge > 1.3 })
+	b.Click("[value=speeds]")
+	screenshots(b, "rides-rain")
+
+	// A real driver is drawn among the simulated ones, who have keys.
+	type shape struct {
+		geo.Point
+		Key string
+	}
+	signUp(t, in, "Rafiq", "driver").ping(t, geo.Point{Lat: 23, Lng: 90})
+	require.Equal(t, []shape{{Point: geo.Point{Lat: 23, Lng: 90}}}, read[struct{ Cars []shape }](t, trisha, "/v1/map/layers?lat=23&lng=90&show=cars").Cars)
+	for _, c := range read[struct{ Cars []shape }](t, trisha, "/v1/map/layers?lat=23.79&lng=90.40&show=cars").Cars {
+		require.NotEmpty(t, c.Key, "a simulated car is drawn twice")
 	}
 }
 
@@ -99,13 +118,22 @@ func TestPageWithoutFleet(t *testing.T) {
 	b.See("#no-drivers", "-demo")
 	b.Gone("#rain")
 
-	// A ride outlives a reload, and can be cancelled.
+	// A double click picks one place, and a place far from the roads can be picked again.
+	for _, count := range []int64{1, 2} {
+		pageMouse(t, b,
+			input.DispatchMouseEventParams{Type: "mousePressed", X: 600, Y: 400, Button: "left", ClickCount: count},
+			input.DispatchMouseEventParams{Type: "mouseReleased", X: 600, Y: 400, Button: "left", ClickCount: count})
+	}
+	b.See("#title", "Where to?")
+	b.Click("#reset")
+	for range 4 {
+		b.Click("#zoom-out")
+	}
+	b.Do(chromedp.MouseClickXY(1200, 500))
+	b.See("#problem", "There is no road near that place.")
+	b.Click("#home")
 	pageQuote(b)
-	b.Click("#request")
-	b.See("#title", "Finding your driver")
-	b.Open(in.URL)
-	b.Click("#cancel")
-	b.See("#title", "Ride cancelled")
+	b.Gone("#problem")
 	b.Click("#reset")
 
 	pageChanges(b, "#ground", func() {

@@ -29,6 +29,15 @@ func oldAndFuturePings(t *testing.T, w town) {
 	rider.sees(t, w.center, 500)
 }
 
+func phonesWithNoFix(t *testing.T, w town) {
+	rider, driver := w.rider(t), w.driver(t, 300)
+	ping := latLng(w.east(500))
+	ping["ts"], ping["speed"], ping["heading"] = time.Now().Add(time.Millisecond), -1, -1
+	driver.Post(t, "/v1/drivers/location", ping).Want(http.StatusNoContent)
+	assert.Contains(t, driver.pingAt(t, geo.Point{}, time.Now().Add(time.Second)).Want(http.StatusBadRequest).Field("detail"), "no fix")
+	rider.sees(t, w.center, 500)
+}
+
 func onlyFreeDrivers(t *testing.T, w town) {
 	rider, busy, offline := w.rider(t), w.driver(t, 200), w.driver(t, 100)
 	w.driver(t, -700)
@@ -38,7 +47,7 @@ func onlyFreeDrivers(t *testing.T, w town) {
 	assert.Len(t, rider.nearby(t, w.center, "&radius=500m"), 2)
 
 	late := time.Now().Add(-5 * time.Millisecond)
-	offline.Do(t, http.MethodDelete, "/v1/drivers/location", nil).Want(http.StatusNoContent)
+	offline.goOffline(t)
 	offline.pingAt(t, w.east(100), late).Want(http.StatusNoContent)
 
 	// With Redis, the cell was just cached with the offline driver in it. Matching does not use that.

@@ -1,6 +1,7 @@
 package main_test
 
 import (
+	"fmt"
 	"maps"
 	"net/http"
 	"strings"
@@ -77,7 +78,7 @@ func badInput(t *testing.T, w town) {
 		w.At(0).Post(t, "/v1/users", body).Want(http.StatusBadRequest)
 	}
 	for _, bad := range []servicetest.JSON{
-		{"lat": 91}, {"lng": -181}, {"lat": nil}, {"lng": "east"}, {"ts": nil}, {"ts": "noon"}, {"ts": 1e300}, {"speed": -1},
+		{"lat": 91}, {"lng": -181}, {"lat": nil}, {"lng": "east"}, {"ts": nil}, {"ts": "noon"}, {"ts": 1e300}, {"speed": 151}, {"heading": 361},
 	} {
 		ping := servicetest.JSON{"lat": w.center.Lat, "lng": w.center.Lng, "ts": time.Now()}
 		maps.Copy(ping, bad)
@@ -93,7 +94,11 @@ func badInput(t *testing.T, w town) {
 	for _, path := range []string{"/v1/quotes", "/v1/trips"} {
 		rider.Post(t, path, servicetest.JSON{"pickup": latLng(w.center)}).Want(http.StatusBadRequest)
 		assert.Contains(t, rider.Post(t, path, between(field, w.center)).Want(http.StatusBadRequest).Field("detail"), "road")
+		assert.Equal(t, "dropoff", rider.Post(t, path, between(w.center, w.east(20))).Want(http.StatusBadRequest).Field("field"))
 	}
+	rider.Get(t, fmt.Sprint("/v1/map/road?lat=", field.Lat, "&lng=", field.Lng)).Want(http.StatusNotFound)
+	road := read[geo.Point](t, rider, fmt.Sprint("/v1/map/road?lat=", w.center.Lat+0.002, "&lng=", w.center.Lng))
+	assert.Less(t, geo.Distance(road, w.center), 1.0)
 	rider.Post(t, "/v1/trips", quoted{ID: "made-up"}.on(w.ride())).Want(http.StatusBadRequest)
 	rider.Get(t, "/v1/trips/1").Want(http.StatusNotFound)
 	driver.try(t, "1", "accept").Want(http.StatusNotFound)

@@ -2,12 +2,12 @@ package main
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"net/http"
 	"time"
 
+	"github.com/gathuni/gathuni/adapters/sqlstore"
 	"github.com/gathuni/gathuni/examples/services/internal/accounts"
 	"github.com/gathuni/gathuni/examples/services/internal/web"
 	"github.com/gathuni/gathuni/internal/sqlrows"
@@ -31,7 +31,7 @@ type moment struct{ Micros, Trip, Version int64 }
 
 // A listing pages through one user's rows of a table, newest first.
 type listing[T any] struct {
-	db    *sql.DB
+	db    *sqlstore.Store
 	pager *pagination.Pager[T, moment]
 	order *pagination.Order[moment]
 	scan  func(sqlrows.Row) (T, error)
@@ -47,7 +47,7 @@ func (s *service) openLists(ctx context.Context) error {
 		{Name: "trip_id", Desc: true, Value: func(m moment) any { return m.Trip }},
 		{Name: "version", Desc: true, Value: func(m moment) any { return m.Version }},
 	}
-	s.inbox, err = newListing(s.app.SQL.DB(), secret, columns,
+	s.inbox, err = newListing(s.app.SQL, secret, columns,
 		func(n notification) moment { return moment{n.CreatedAt.UnixMicro(), n.TripID, n.version} },
 		func(rows sqlrows.Row) (n notification, err error) {
 			var micros int64
@@ -58,7 +58,7 @@ func (s *service) openLists(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.ledger, err = newListing(s.app.SQL.DB(), secret, columns[:2],
+	s.ledger, err = newListing(s.app.SQL, secret, columns[:2],
 		func(p payment) moment { return moment{Micros: p.CreatedAt.UnixMicro(), Trip: p.TripID} },
 		func(rows sqlrows.Row) (p payment, err error) {
 			var micros int64
@@ -69,7 +69,7 @@ func (s *service) openLists(ctx context.Context) error {
 	return err
 }
 
-func newListing[T any](db *sql.DB, secret []byte, columns []pagination.Column[moment], key func(T) moment, scan func(sqlrows.Row) (T, error)) (*listing[T], error) {
+func newListing[T any](db *sqlstore.Store, secret []byte, columns []pagination.Column[moment], key func(T) moment, scan func(sqlrows.Row) (T, error)) (*listing[T], error) {
 	pager, errPager := pagination.New(secret, key, &pagination.Options{MaxLimit: maxPage})
 	order, errOrder := pagination.NewOrder(pagination.Dollar, columns...)
 	return &listing[T]{db, pager, order, scan}, errors.Join(errPager, errOrder)
@@ -129,7 +129,7 @@ func (s *service) getStats(w http.ResponseWriter, r *http.Request) error {
 		} `json:"trips"`
 		Revenue int64 `json:"revenue"`
 	}
-	if err := s.app.SQL.DB().QueryRowContext(r.Context(), `
+	if err := s.app.SQL.QueryRowContext(r.Context(), `
 		SELECT coalesce(max(trips) FILTER (WHERE action = 'request'), 0),
 		       coalesce(max(trips) FILTER (WHERE action = 'complete'), 0),
 		       CAST(coalesce(sum(trips) FILTER (WHERE action IN ('cancel', 'abort')), 0) AS BIGINT),

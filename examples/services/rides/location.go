@@ -54,13 +54,13 @@ func (s *service) postLocation(w http.ResponseWriter, r *http.Request, user acco
 	case err != nil:
 		return err
 	case point == geo.Point{}:
-		return badRequest("lat 0 and lng 0 mean that the phone has no fix; send the ping once it has one")
+		return badField("lat", "a position of 0, 0 means that the phone has no fix yet")
 	case body.Time.at.IsZero():
-		return badRequest("ts must be an RFC 3339 time, or a number of Unix seconds or milliseconds")
+		return badField("ts", "the time must be an RFC 3339 time, or a number of Unix seconds or milliseconds")
 	case orNaN(body.Speed) > maxSpeed:
-		return badRequest("speed must be at most %d metres a second", maxSpeed)
+		return badField("speed", "the speed must be at most %d metres a second", maxSpeed)
 	case orNaN(body.Heading) > 360:
-		return badRequest("heading must be at most 360 degrees")
+		return badField("heading", "the heading must be at most 360 degrees")
 	}
 	err = s.ping(r.Context(), ping{Driver: user.ID, place: place(point), Millis: body.Time.at.UnixMilli(), Speed: known(body.Speed), Heading: known(body.Heading)})
 	if err == nil {
@@ -86,7 +86,7 @@ func (s *service) ping(ctx context.Context, p ping) error {
 	case errors.Is(err, geo.ErrStale):
 		return nil
 	case errors.Is(err, geo.ErrFuture):
-		return badRequest("ts is over a minute ahead of the server's clock")
+		return badField("ts", "your clock is over a minute ahead of the service's")
 	case errors.Is(err, geo.ErrInvalid):
 		return badRequest("%v", err)
 	}

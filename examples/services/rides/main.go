@@ -43,6 +43,8 @@ type settings struct {
 	driverTTL                          time.Duration
 	demoDrivers                        int
 	demoSpeed                          float64
+
+	keepPings, keepNotifications, keepTrips app.Retention
 }
 
 type service struct {
@@ -87,6 +89,9 @@ func (s *settings) declare(flags *flag.FlagSet) {
 	flags.DurationVar(&s.trafficInterval, "traffic-interval", 10*time.Second, "`time` between updates of the roads' speeds")
 	flags.DurationVar(&s.surgeInterval, "surge-interval", 0, "`time` between updates of surge (default 1m, or 3s with -demo)")
 	flags.DurationVar(&s.driverTTL, "driver-ttl", time.Minute, "`time` after a driver's last ping at which they count as offline, and lose their offer or trip")
+	flags.Var(&s.keepPings, "keep-pings", "`age` at which archived pings are removed, as 90d or 36h (default: forever)")
+	flags.Var(&s.keepNotifications, "keep-notifications", "`age` at which notifications are removed (default: forever)")
+	flags.Var(&s.keepTrips, "keep-trips", "`age` at which ended trips are removed; each is kept a day at least (default: forever)")
 	flags.IntVar(&s.demoDrivers, "demo-drivers", 60, "`number` of simulated cars with -demo")
 	flags.Float64Var(&s.demoSpeed, "demo-speed", 3, "`pace` of the simulation, where 1 is real time")
 }
@@ -101,7 +106,7 @@ func (s *service) setup(ctx context.Context, a *app.App) error {
 		return err
 	}
 	for _, step := range []func(context.Context) error{
-		s.openCity, s.openPricing, s.openDrivers, s.openTrips, s.startConsumers, s.openLists, s.startDemo, s.addRoutes,
+		s.openCity, s.openPricing, s.openDrivers, s.openTrips, s.startConsumers, s.openLists, s.startExpiry, s.startDemo, s.addRoutes,
 	} {
 		if err := step(ctx); err != nil {
 			return err
@@ -181,7 +186,6 @@ func (s *service) openTrips(ctx context.Context) (err error) {
 	}
 	a.Go(s.dispatcher.Run)
 	a.Every("check who is busy", busyRecheck, s.recheckBusy)
-	a.Every("prune trip keys", time.Hour, s.pruneKeys)
 	return s.recheckBusy(ctx)
 }
 
@@ -195,5 +199,11 @@ func (s *service) publishMetrics() {
 	a.Counter("nearby_uncached_total", "Map searches that their cell's cars could not settle.", s.nearby.uncached.Load)
 	a.Counter("trip_changes_total", "Changes made to trips.", func() int64 { return s.trips.Stats().Changes })
 	a.Counter("trip_conflicts_total", "Actions on trips that were refused.", func() int64 { return s.trips.Stats().Conflicts })
+	a.Gauge("surge_blind", "1 while pings are missing, so that no price rises.", func() float64 {
+		if s.surge.Stats().Blind {
+			return 1
+		}
+		return 0
+	})
 	a.Gauge("streams", "Open streams of live updates.", func() float64 { return float64(s.streams.count()) })
 }

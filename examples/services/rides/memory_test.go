@@ -89,4 +89,7 @@ func TestPingsOutlastAnOutageInBoundedMemory(t *testing.T) {
 	require.NoError(t, buffer.flush(t.Context()))
 	require.Equal(t, []int64{1 + maxWaitingPings, 5}, []int64{buffer.published.Load(), buffer.dropped.Load()})
 	require.Len(t, log.ids, 1+maxWaitingPings/maxBatchPings, "a resent batch keeps its id")
+
+	require.NoError(t, buffer.flush(t.Context()))
+	require.Len(t, log.ids, 2+maxWaitingPings/maxBatchPings, "with no pings there is a heartbeat")
 }

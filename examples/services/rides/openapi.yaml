@@ -12,6 +12,11 @@ paths:
     post:
       summary: Sign up as a rider or a driver
       security: []
+      parameters:
+        - name: Idempotency-Key
+          in: header
+          description: A random secret. A resend with the same key, name and role gets the same account and token.
+          schema: {type: string, minLength: 22, maxLength: 255}
       requestBody:
         required: true
         content:
@@ -25,7 +30,7 @@ paths:
                 car_no: {type: string, description: A driver's number plate.}
       responses:
         "201":
-          description: The token is shown only this once.
+          description: Only a hash of the token is kept.
           content:
             application/json:
               schema:
@@ -36,6 +41,7 @@ paths:
                   user_id: &id {$ref: "#/components/schemas/ID"}
                   token: *text
         "400": &invalid {$ref: "#/components/responses/Invalid"}
+        "408": &slow {$ref: "#/components/responses/Slow"}
         "413": &large {$ref: "#/components/responses/TooLarge"}
         "429": &limited {$ref: "#/components/responses/Limited"}
         "503": &down {$ref: "#/components/responses/Down"}
@@ -64,7 +70,9 @@ paths:
   /v1/drivers/location:
     post:
       summary: Report where you are (driver)
-      description: A driver who pings and has no trip is free. A ping older than the last one changes nothing.
+      description: >-
+        A driver who pings and has no trip is free. A ping older than the last one changes nothing, and one at 0, 0
+        (no fix) is refused. Keep pinging during a trip: a driver who falls silent loses it, as by going offline.
       requestBody:
         required: true
         content:
@@ -75,8 +83,8 @@ paths:
               properties:
                 lat: &lat {type: number, minimum: -90, maximum: 90}
                 lng: &lng {type: number, minimum: -180, maximum: 180}
-                speed: {type: number, minimum: 0, maximum: 150, description: Metres a second.}
-                heading: {type: number, minimum: 0, maximum: 360, description: Degrees clockwise from north.}
+                speed: {type: number, maximum: 150, description: Metres a second. Below 0 means unknown.}
+                heading: {type: number, maximum: 360, description: Degrees clockwise from north. Below 0 means unknown.}
                 ts:
                   description: When the fix was taken, as RFC 3339, Unix seconds or Unix milliseconds.
                   oneOf: [{type: string, format: date-time}, {type: number}]
@@ -85,11 +93,15 @@ paths:
         "400": *invalid
         "401": *unknown
         "403": &forbidden {$ref: "#/components/responses/Forbidden"}
+        "408": *slow
         "413": *large
         "429": *limited
         "503": *down
     delete:
       summary: Go offline (driver)
+      description: >-
+        Your offer moves on, and a trip before its pickup is matched again. A trip under way is completed at the share
+        of its fare that you drove, or cancelled if you drove none.
       responses: *done
   /v1/drivers/nearby:
     get:
@@ -165,6 +177,7 @@ paths:
         "400": *invalid
         "401": *unknown
         "403": *forbidden
+        "408": *slow
         "413": *large
         "429": *limited
         "503": *down
@@ -193,6 +206,7 @@ paths:
         "401": *unknown
         "403": *forbidden
         "409": &conflict {$ref: "#/components/responses/Conflict"}
+        "408": *slow
         "413": *large
         "429": *limited
         "503": *down
@@ -248,6 +262,7 @@ paths:
         "403": *forbidden
         "404": *missing
         "409": *conflict
+        "408": *slow
         "413": *large
         "429": *limited
         "503": *down
@@ -342,6 +357,20 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Map"}}}
         "304": {description: It matches If-None-Match.}
         "429": *limited
+        "503": *down
+  /v1/map/road:
+    get:
+      summary: Find where a place would be picked up or dropped off
+      parameters: [*atLat, *atLng]
+      responses:
+        "200":
+          description: The nearest point of a road.
+          content: {application/json: {schema: *point}}
+        "400": *invalid
+        "401": *unknown
+        "404": {description: There is no road within 500 m.}
+        "429": *limited
+        "503": *down
   /v1/map/layers:
     get:
       summary: Read what is drawn over the map
@@ -403,6 +432,13 @@ components:
         dropoff: *point
         fare: *count
         currency: *currency
+        meters: {type: number, description: "Of the route that was priced, as are seconds and surge. Older trips have none."}
+        seconds: *number
+        surge: {type: number, minimum: 1}
+        route: {allOf: [*path], description: "From the pickup's road to the dropoff's, until the trip starts."}
+        offer_expires_at: {allOf: [*time], description: Only for the driver who holds the offer.}
+        matching_again: {type: boolean, description: The trip has lost a driver and waits for another.}
+        ended_early: {type: boolean, description: "The driver went offline with the rider aboard. If the trip is COMPLETED, the fare is for the part driven."}
         driver_id: *id
         driver:
           type: object
@@ -411,7 +447,7 @@ components:
           properties: {name: *text, car_no: *text, rating: *number, location: *point}
         eta_seconds: {type: number, minimum: 0, description: "To the pickup, and once on the trip, to the dropoff."}
         path: *path
-        reason: {type: string, description: "Why this driver was chosen, naming no other, or why the operator ended the trip."}
+        reason: {type: string, description: "Why this driver was chosen, naming no other, or why the trip was ended."}
     Notification:
       type: object
       required: [trip_id, text, created_at]
@@ -454,7 +490,7 @@ components:
           type: array
           items: {allOf: [*box, {properties: {hash: *text, surge: *number, requests: *number, drivers: *number}}]}
         speeds:
-          description: Roads that are off their default speed.
+          description: The roads within 3 km, each with the speed of its more congested direction, and the ratio of that to its usual speed.
           type: array
           items:
             type: object
@@ -468,13 +504,14 @@ components:
         status: {type: integer}
         title: *text
         detail: {type: string, minLength: 1}
+        field: {type: string, description: The input that is at fault.}
         state: *state
   responses:
     Trip:
       description: The trip.
       content: {application/json: {schema: {$ref: "#/components/schemas/Trip"}}}
     Invalid:
-      description: "Bad input, such as a point with no road near it, two points with no route, or another's quote."
+      description: "Bad input, such as a point with no road near it, two points with no route or under 50 m apart, or another's quote."
       content: &problem
         application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}
     NoToken: {description: The token is missing or unknown., content: *problem}
@@ -483,8 +520,9 @@ components:
     Conflict:
       description: "The trip's state, which is given, does not allow it; or you already have a trip; or the quote has expired."
       content: *problem
+    Slow: {description: The body did not arrive in time., content: *problem}
     TooLarge: {description: Over a size limit., content: *problem}
-    Down: {description: A store is not answering., content: *problem}
+    Down: {description: "A store is not answering, or the service is too busy.", content: *problem}
     Limited:
       description: Over a rate limit.
       headers:

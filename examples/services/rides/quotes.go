@@ -66,11 +66,11 @@ func (s *service) price(rider int64, pickup, dropoff geo.Point) (surge.Quote, ro
 		if _, err := s.city.Graph.Snap(pickup); err != nil {
 			end = "pickup"
 		}
-		err = badRequest("there is no road near the %s", end)
+		err = badField(end, "there is no road near the %s", end)
 	case errors.Is(err, route.ErrNoRoute):
 		err = badRequest("there is no route from the pickup to the dropoff")
 	case err == nil && way.Meters < minTripMeters:
-		err = badRequest("the dropoff must be at least %d m from the pickup", minTripMeters)
+		err = badField("dropoff", "the dropoff must be at least %d m from the pickup", minTripMeters)
 	case err == nil:
 		quote.Fare, err = tariff.Fare(way.Meters, way.Duration, quote.Surge)
 	}
@@ -97,9 +97,9 @@ func (s *service) priced(r tripfsm.Request, quoteID string) (tripfsm.Request, er
 	}
 	switch {
 	case errors.Is(err, surge.ErrExpired):
-		return r, web.Errorf(http.StatusConflict, "the quote has expired; ask for a new one")
+		return r, web.Errorf(http.StatusConflict, "the quote has expired; ask for a new one").In("quote_id")
 	case errors.Is(err, surge.ErrInvalid):
-		return r, badRequest("the quote is not for this rider, pickup and dropoff")
+		return r, badField("quote_id", "the quote is not for this rider, pickup and dropoff")
 	case err != nil:
 		return r, err
 	}

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"database/sql"
 	"encoding/hex"
 	"errors"
 	"net/http"
 	"time"
 
+	"github.com/gathuni/gathuni/adapters/sqlstore"
 	"github.com/gathuni/gathuni/examples/services/internal/accounts"
 	"github.com/gathuni/gathuni/examples/services/internal/web"
 	"github.com/gathuni/gathuni/tripfsm"
@@ -36,7 +36,7 @@ func (s *service) postTrip(w http.ResponseWriter, r *http.Request) error {
 	}
 	key := r.Header.Get("Idempotency-Key")
 	if len(key) > maxKeyBytes {
-		return badRequest("Idempotency-Key must be at most %d bytes", maxKeyBytes)
+		return badField("Idempotency-Key", "the request's key must have at most %d characters", maxKeyBytes)
 	}
 	trip, err := s.request(r.Context(), request, body.QuoteID, cmp.Or(key, body.QuoteID))
 	if err != nil {
@@ -71,7 +71,7 @@ func (s *service) resent(ctx context.Context, r tripfsm.Request) (tripfsm.Trip, 
 		return tripfsm.Trip{}, err
 	}
 	if trip.Pickup != r.Pickup || trip.Dropoff != r.Dropoff {
-		problem := web.Errorf(http.StatusConflict, "the quote or Idempotency-Key was used for another pickup or dropoff")
+		problem := web.Errorf(http.StatusConflict, "this quote or key was already used for another pickup or dropoff")
 		problem.State = trip.State.String()
 		return tripfsm.Trip{}, problem
 	}
@@ -85,18 +85,11 @@ func (s *service) tripID(ctx context.Context, rider int64, key string) (int64, e
 		return id, err
 	}
 	hash := sha256.Sum256([]byte(key))
-	err = s.app.SQL.Tx(ctx, func(tx *sql.Tx) error {
+	err = s.app.SQL.Write(ctx, func(tx *sqlstore.WriteTx) error {
 		return tx.QueryRowContext(ctx, `
 			INSERT INTO trip_keys (rider_id, key_hash, trip_id, created_us) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (rider_id, key_hash) DO UPDATE SET created_us = excluded.created_us RETURNING trip_id`,
+			ON CONFLICT (rider_id, key_hash) DO UPDATE SET trip_id = trip_keys.trip_id RETURNING trip_id`,
 			rider, hex.EncodeToString(hash[:]), id, time.Now().UnixMicro()).Scan(&id)
 	})
 	return id, err
-}
-
-func (s *service) pruneKeys(ctx context.Context) error {
-	return s.app.SQL.Tx(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM trip_keys WHERE created_us < $1`, time.Now().Add(-keyLife-s.quoteLife).UnixMicro())
-		return err
-	})
 }

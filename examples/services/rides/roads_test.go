@@ -36,6 +36,8 @@ type drawnMap struct {
 	}
 }
 
+type speed struct{ Kmh, Ratio float64 }
+
 func TestBanani(t *testing.T) {
 	onBoth(t, func(t *testing.T, d *servicetest.Deployment) {
 		trisha := signUp(t, d.At(0), "তৃষা", "rider")
@@ -78,7 +80,9 @@ func TestBanani(t *testing.T) {
 
 		layers := read[servicetest.JSON](t, trisha, fmt.Sprintf("/v1/map/layers?lat=%v&lng=%v&show=cars,cells,leaves,surge,speeds", trishaAt.Lat, trishaAt.Lng))
 		assert.Len(t, layers["cells"], 9)
-		assert.NotEmpty(t, layers["speeds"])
+		speeds := read[struct{ Speeds []speed }](t, trisha, "/v1/map/layers?lat=23.794&lng=90.4&show=speeds").Speeds
+		assert.Contains(t, speeds, speed{45, 1}, "a road at its usual speed")
+		assert.True(t, slices.ContainsFunc(speeds, func(s speed) bool { return s.Ratio < 0.5 }), "the jam")
 	}, "-offer-time", "2m", "-traffic-interval", "200ms", "-driver-ttl", "5m")
 }
 
@@ -105,7 +109,7 @@ func crawl(t *testing.T, d *servicetest.Deployment, m drawnMap) {
 			at := geo.Point{Lat: a.Lat + (b.Lat-a.Lat)*(lng-a.Lng)/(b.Lng-a.Lng), Lng: lng}
 			driver.pingAt(t, at, now.Add(time.Duration(j-3)*10*time.Second)).Want(http.StatusNoContent)
 		}
-		driver.Do(t, http.MethodDelete, "/v1/drivers/location", nil).Want(http.StatusNoContent)
+		driver.goOffline(t)
 	}
 }
 
@@ -137,13 +141,4 @@ func TestBrokenMap(t *testing.T) {
 		assert.Contains(t, d.Refused(t, "-map", filepath.Join(dir, name)), name)
 	}
 	assert.Contains(t, d.Refused(t, "-map", filepath.Join(dir, "absent.osm")), "absent.osm")
-}
-
-func TestSilentDriverGoesOffline(t *testing.T) {
-	t.Parallel()
-	in := servicetest.Embedded(t, "-driver-ttl", "3s").Start()
-	rider := signUp(t, in, "Trisha", "rider")
-	signUp(t, in, "Jamal", "driver").ping(t, trishaAt)
-	rider.sees(t, trishaAt, 0)
-	rider.sees(t, trishaAt)
 }

@@ -19,6 +19,11 @@ func (s *service) addRoutes(context.Context) error {
 	a := s.app
 	page, _ := fs.Sub(files, "page")
 	a.ServePage(page)
+	a.Route("GET /driver", func(w http.ResponseWriter, r *http.Request) error {
+		a.PageHeaders(w) // the same page, which takes its role from its address
+		http.ServeFileFS(w, r, page, "index.html")
+		return nil
+	})
 	a.ServeOpenAPI(files)
 
 	// A mobile network puts many phones behind one address.
@@ -28,8 +33,8 @@ func (s *service) addRoutes(context.Context) error {
 	rider, driver := only(tripfsm.Rider), only(tripfsm.Driver)
 	operator := a.Accounts.Operator(s.operatorToken)
 
-	a.Handle("POST /v1/drivers/location", s.lean(s.postLocation), address, pings)
-	a.Handle("GET /v1/drivers/nearby", s.lean(s.getNearby), address, reads)
+	a.Handle("POST /v1/drivers/location", s.lean(s.postLocation), a.Admit, address, pings)
+	a.Handle("GET /v1/drivers/nearby", s.lean(s.getNearby), a.Admit, address, reads)
 	a.Handle("GET /v1/updates", s.lean(s.getUpdates), address, reads)
 
 	a.Route("POST /v1/users", s.signUp, a.Limit("signups", perMinute(120), a.ByAddress))
@@ -103,4 +108,9 @@ func roleOf(user accounts.Account) tripfsm.Role {
 
 func badRequest(format string, args ...any) error {
 	return web.Errorf(http.StatusBadRequest, format, args...)
+}
+
+// badField blames one field of the request, which the message names in plain words.
+func badField(field, format string, args ...any) error {
+	return web.Errorf(http.StatusBadRequest, format, args...).In(field)
 }

@@ -28,9 +28,9 @@ func (s *streams) open(user int64) (chan *tripfsm.Change, error) {
 	defer s.mu.Unlock()
 	switch {
 	case len(s.byUser[user]) >= maxUserStreams:
-		return nil, web.Errorf(http.StatusTooManyRequests, "you have %d streams open already", maxUserStreams)
+		return nil, web.Errorf(http.StatusTooManyRequests, "you already follow live updates in %d other places", maxUserStreams)
 	case s.total >= maxStreams:
-		return nil, web.Errorf(http.StatusServiceUnavailable, "this instance has its limit of %d streams", maxStreams)
+		return nil, web.Errorf(http.StatusServiceUnavailable, "the service is too busy for live updates just now")
 	case s.byUser == nil:
 		s.byUser = map[int64][]chan *tripfsm.Change{}
 	}

@@ -161,6 +161,8 @@ type trip struct {
 	DriverID      string  `json:"driver_id"`
 	ETA           float64 `json:"eta_seconds"`
 	Path          [][2]float64
+	MatchingAgain bool `json:"matching_again"`
+	EndedEarly    bool `json:"ended_early"`
 	Driver        struct {
 		Name     string
 		CarNo    string `json:"car_no"`

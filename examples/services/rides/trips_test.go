@@ -3,7 +3,6 @@ package main_test
 import (
 	"net/http"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,6 +19,8 @@ func TestService(t *testing.T) {
 		"one trip for a driver": oneTripForADriver,
 		"one trip for a rider":  oneTripForARider,
 		"operator aborts":       operatorAborts,
+		"drivers go offline":    driversGoOffline,
+		"phones with no fix":    phonesWithNoFix,
 		"resends":               resends,
 		"old and future pings":  oldAndFuturePings,
 		"only free drivers":     onlyFreeDrivers,
@@ -76,7 +77,7 @@ func operatorAborts(t *testing.T, w town) {
 	id := rider.request(t, w.ride()).ID
 	offered(t, id, driver)
 	driver.do(t, id, "accept", "arrive", "start")
-	rider.try(t, id, "cancel").Want(http.StatusConflict)
+	assert.Equal(t, "the trip has already started", rider.try(t, id, "cancel").Want(http.StatusConflict).Field("detail"))
 
 	abort(id, " ").Want(http.StatusBadRequest)
 	for range 2 {
@@ -84,10 +85,8 @@ func operatorAborts(t *testing.T, w town) {
 	}
 	assert.Equal(t, "no signal", rider.trip(t, id).Reason)
 	driver.try(t, id, "complete").Want(http.StatusConflict)
-	servicetest.Eventually(t, maxLag, "the rider's notification and the totals", func() bool {
-		notified := strings.Contains(string(rider.Get(t, "/v1/notifications").Body), "We had to end your trip.")
-		return notified && rider.totals(t).Trips.Cancelled > 0
-	})
+	rider.told(t, "We had to end your trip.")
+	servicetest.Eventually(t, maxLag, "the totals", func() bool { return rider.totals(t).Trips.Cancelled > 0 })
 
 	// Both are free again, and only the second trip is charged.
 	next := rider.request(t, w.ride()).ID

@@ -40,9 +40,10 @@ func (s *service) signUp(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if body.Role != tripfsm.Rider.String() && body.Role != tripfsm.Driver.String() {
-		return badRequest(`role must be "rider" or "driver"`)
+		return badField("role", `the role must be "rider" or "driver"`)
 	}
-	credentials, err := s.createUser(r.Context(), accounts.Signup{Name: body.Name, Role: body.Role}, body.CarNo)
+	signup := accounts.Signup{Name: body.Name, Role: body.Role, Key: r.Header.Get("Idempotency-Key")}
+	credentials, err := s.createUser(r.Context(), signup, body.CarNo)
 	if err != nil {
 		return err
 	}
@@ -65,7 +66,7 @@ func (s *service) card(ctx context.Context, id int64) (driverCard, error) {
 		return card, nil
 	}
 	card := driverCard{Rating: defaultRating}
-	err := s.app.SQL.DB().QueryRowContext(ctx, `SELECT name, car_no FROM accounts JOIN drivers USING (id) WHERE id = $1`, id).
+	err := s.app.SQL.QueryRowContext(ctx, `SELECT name, car_no FROM accounts JOIN drivers USING (id) WHERE id = $1`, id).
 		Scan(&card.Name, &card.CarNo)
 	if err == nil {
 		s.cards.Set(id, card)

@@ -41,6 +41,8 @@ type tripView struct {
 	ETA    *int64       `json:"eta_seconds,omitempty"`
 	Path   [][2]float64 `json:"path,omitempty"`
 	Reason string       `json:"reason,omitzero"`
+	// MatchingAgain says that the trip has lost a driver, and waits for another.
+	MatchingAgain bool `json:"matching_again,omitzero"`
 	// EndedEarly says that the driver went offline with the rider aboard.
 	EndedEarly bool `json:"ended_early,omitzero"`
 }
@@ -69,6 +71,7 @@ func (s *service) viewTrip(ctx context.Context, t tripfsm.Trip, user int64) (tri
 	if user != t.RiderID && user != t.DriverID {
 		return view, nil
 	}
+	view.MatchingAgain = t.State == tripfsm.Matching && t.MatchingSince.After(t.CreatedAt)
 	view.EndedEarly = t.State.Final() && t.Reason == dispatch.DriverGone
 	if t.DriverID != 0 || t.State == tripfsm.NoDriver {
 		view.Reason = t.Reason

@@ -95,7 +95,7 @@ async function catchUp() {
   if (!id) return;
   try {
     const trip = await retrying(() => call("GET", `/v1/trips/${id}`));
-    if (lastTrip.get() === id || ride.trip?.trip_id === id) showTrip(trip, !ride.trip);
+    if (lastTrip.get() === id || ride.trip?.trip_id === id) showTrip(trip, !ride.trip && !ride.pickup);
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     if (lastTrip.get() === id) lastTrip.set(null); // it is no longer this user's, or no longer kept
