@@ -5,20 +5,37 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/gathuni/gathuni/adapters/sqlstore"
 	"github.com/gathuni/gathuni/examples/services/internal/web"
 	"github.com/gathuni/gathuni/internal/sqlrows"
 	"github.com/gathuni/gathuni/pagination"
 )
 
-// maxReasonLen limits a report's reason, in characters.
-const maxReasonLen = 1000
+const (
+	// maxReasonLen limits a complaint's reason, in characters.
+	maxReasonLen = 1000
+	// maxKept limits the complaints that are kept about one URL of a link. More are only
+	// counted. Each URL has its own room, so an owner cannot use it up before a retarget.
+	maxKept = 20
+	// maxListed limits the complaints in one report.
+	maxListed = 100
+)
 
-// A report sums up all the open complaints about one link.
+// A report sums up all the open complaints about one link. Its reason and time are the
+// latest complaint's, and its URL is where the link leads now.
 type report struct {
-	id         int64
-	Code       string    `json:"code"`
+	id   int64
+	Code string `json:"code"`
+	complaint
+	Kind       string      `json:"kind"`
+	Status     string      `json:"status"`
+	Count      int64       `json:"count"`
+	Complaints []complaint `json:"complaints"`
+}
+
+// A complaint keeps the URL that the link led to at the time.
+type complaint struct {
 	LongURL    string    `json:"long_url,omitempty"`
-	Count      int64     `json:"count"`
 	Reason     string    `json:"reason"`
 	ReportedAt time.Time `json:"reported_at"`
 }
@@ -27,6 +44,15 @@ type reportPager = pagination.Pager[report, int64]
 
 func newReportPager(secret []byte) (*reportPager, error) {
 	return pagination.New(secret, func(r report) int64 { return r.id }, &pagination.Options{MaxLimit: maxPageSize})
+}
+
+// named returns the link that someone has named by its code or its short URL.
+func (s *service) named(r *http.Request, text string) (link, error) {
+	code, err := s.targets.codeIn(r, text)
+	if err != nil {
+		return link{}, err
+	}
+	return s.store.get(r.Context(), code)
 }
 
 func (s *service) report(w http.ResponseWriter, r *http.Request) error {
@@ -43,29 +69,45 @@ func (s *service) report(w http.ResponseWriter, r *http.Request) error {
 	if err := web.CheckText("reason", body.Reason, 1, maxReasonLen); err != nil {
 		return err
 	}
-	l, err := s.store.get(r.Context(), body.Code)
+	l, err := s.named(r, body.Code)
 	if err != nil {
 		return err
 	}
-	if l.status(time.Now()) == active { // any other leaves the operator nothing to do
-		if err := s.addReport(r.Context(), l.Code, body.Reason); err != nil {
-			return err
-		}
+	l = s.targets.screen(l)
+	if status := l.status(time.Now()); status != active {
+		return web.Errorf(http.StatusGone, "this link is already %s, so there is nothing to report", status)
+	}
+	if err := s.addComplaint(r.Context(), l, body.Reason); err != nil {
+		return err
 	}
 	w.WriteHeader(http.StatusAccepted)
 	return nil
 }
 
-func (s *service) addReport(ctx context.Context, code, reason string) error {
+func (s *service) addComplaint(ctx context.Context, l link, reason string) error {
 	id, err := s.app.IDs.Next(ctx)
 	if err != nil {
 		return err
 	}
-	_, err = write(ctx, s.app.SQL, `
-		INSERT INTO reports (code, id, count, reason, reported_at) VALUES ($1, $2, 1, $3, $4)
-		ON CONFLICT (code) DO UPDATE SET count = reports.count + 1, reason = excluded.reason, reported_at = excluded.reported_at`,
-		code, id, reason, time.Now().UnixMicro())
-	return err
+	now := time.Now().UnixMicro()
+	return s.app.SQL.Write(ctx, func(tx *sqlstore.WriteTx) error {
+		// This locks the report, so the count of complaints below is exact.
+		if _, err := tx.ExecContext(ctx, `
+			INSERT INTO reports (code, id, count, reason, reported_at) VALUES ($1, $2, 1, $3, $4)
+			ON CONFLICT (code) DO UPDATE SET count = reports.count + 1, reason = excluded.reason, reported_at = excluded.reported_at`,
+			l.Code, id, reason, now); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, `
+			INSERT INTO complaints (code, id, long_url, reason, reported_at) SELECT $1, $2, $3, $4, $5
+			WHERE (SELECT count(*) FROM complaints WHERE code = $1 AND long_url = $3) < $6`,
+			l.Code, id, l.LongURL, reason, now, maxKept)
+		return err
+	})
+}
+
+func (s *service) operatorPage(w http.ResponseWriter, _ *http.Request) {
+	s.render(w, http.StatusOK, "operator.html", view{})
 }
 
 func (s *service) listReports(w http.ResponseWriter, r *http.Request) error {
@@ -73,12 +115,10 @@ func (s *service) listReports(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	for i, report := range page.Items {
-		l, err := s.store.get(r.Context(), report.Code)
-		if err != nil {
+	for i := range page.Items {
+		if err := s.complete(r.Context(), &page.Items[i]); err != nil {
 			return err
 		}
-		page.Items[i].LongURL = l.LongURL
 	}
 	return web.WriteJSON(w, http.StatusOK, struct {
 		Reports []report `json:"reports"`
@@ -91,7 +131,7 @@ func (s *service) fetchReports(ctx context.Context, seek pagination.Seek[int64])
 	if err != nil {
 		return nil, err
 	}
-	return sqlrows.QueryAll(ctx, s.app.SQL.DB(), func(rows sqlrows.Row) (r report, err error) {
+	return sqlrows.QueryAll(ctx, s.app.SQL, func(rows sqlrows.Row) (r report, err error) {
 		var at int64
 		err = rows.Scan(&r.id, &r.Code, &r.Count, &r.Reason, &at)
 		r.ReportedAt = time.UnixMicro(at).UTC()
@@ -99,13 +139,35 @@ func (s *service) fetchReports(ctx context.Context, seek pagination.Seek[int64])
 	}, `SELECT id, code, count, reason, reported_at FROM reports WHERE `+clause.String(), clause.Args...)
 }
 
-// dismiss closes a link's reports.
+// complete adds to a report the present state of its link, and the complaints.
+func (s *service) complete(ctx context.Context, r *report) error {
+	l, err := s.store.get(ctx, r.Code)
+	if err != nil {
+		return err
+	}
+	l = s.targets.screen(l)
+	r.LongURL, r.Kind, r.Status = l.LongURL, l.kind(), l.status(time.Now())
+	complaints, err := sqlrows.QueryAll(ctx, s.app.SQL, func(row sqlrows.Row) (c complaint, err error) {
+		var at int64
+		err = row.Scan(&c.LongURL, &c.Reason, &at)
+		c.ReportedAt = time.UnixMicro(at).UTC()
+		return c, err
+	}, `SELECT long_url, reason, reported_at FROM complaints WHERE code = $1 ORDER BY id DESC LIMIT $2`, r.Code, maxListed)
+	r.Complaints = append([]complaint{}, complaints...) // empty, not null, if it was just dismissed
+	return err
+}
+
+// dismiss closes a link's report, which deletes its complaints.
 func (s *service) dismiss(w http.ResponseWriter, r *http.Request) error {
-	l, err := s.store.get(r.Context(), r.PathValue("code"))
+	l, err := s.named(r, r.PathValue("code"))
 	if err == nil {
-		_, err = write(r.Context(), s.app.SQL, `DELETE FROM reports WHERE code = $1`, l.Code)
+		_, err = s.app.SQL.ExecContext(r.Context(), `DELETE FROM reports WHERE code = $1`, l.Code)
 	}
 	return noContent(w, err)
+}
+
+func (s *service) listBlocked(w http.ResponseWriter, r *http.Request) error {
+	return s.writeLinks(w, r, "blocked links", s.store.listed(`blocked`))
 }
 
 func (s *service) block(w http.ResponseWriter, r *http.Request) error {
@@ -120,7 +182,7 @@ func (s *service) unblock(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *service) setBlocked(r *http.Request, blocked bool) error {
-	l, err := s.store.get(r.Context(), r.PathValue("code"))
+	l, err := s.named(r, r.PathValue("code"))
 	if err == nil {
 		_, err = s.cache.update(r.Context(), l, func(l *link) error {
 			l.Blocked = blocked

@@ -3,6 +3,7 @@ package main_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,8 +45,76 @@ func testReports(t *testing.T, d *deployment) {
 	becomes(t, d, "/"+bad, http.StatusGone)
 	location(t, d.At(1), fine)
 
+	blocked := func() []struct{ Code string } {
+		return servicetest.Decode[struct{ URLs []struct{ Code string } }](operator.Get(t, "/api/v1/admin/blocks").Want(http.StatusOK)).URLs
+	}
+	assert.Equal(t, []struct{ Code string }{{bad}}, blocked())
 	operator.Do(t, http.MethodDelete, blocks+bad, nil).Want(http.StatusNoContent)
 	location(t, d.At(0), bad)
+	assert.Empty(t, blocked())
+}
+
+type complaint struct {
+	Reason  string
+	LongURL string `json:"long_url"`
+}
+
+type openReport struct {
+	LongURL    string `json:"long_url"`
+	Count      int
+	Complaints []complaint
+}
+
+func openReports(t *testing.T, in *servicetest.Instance) []openReport {
+	t.Helper()
+	return servicetest.Decode[struct{ Reports []openReport }](in.As(operatorToken).Get(t, reports).Want(http.StatusOK)).Reports
+}
+
+func testComplaints(t *testing.T, d *deployment) {
+	user := newUser(t, d)
+	code := shorten(t, user, target+"/fine")
+	complain := func(reason string) {
+		d.At(1).Post(t, "/api/v1/reports", object{"code": code, "reason": reason}).Want(http.StatusAccepted)
+	}
+	retarget := func(longURL string) {
+		user.Do(t, http.MethodPatch, urls+"/"+code, object{"long_url": longURL}).Want(http.StatusOK)
+	}
+	dismiss := func() {
+		d.At(0).As(operatorToken).Do(t, http.MethodDelete, reports+"/"+code, nil).Want(http.StatusNoContent)
+	}
+	together(t, 25, func(int) { complain("noise") })
+	retarget(target + "/scam")
+	complain("asks for my PIN")
+	complain("প্রতারণা")
+	retarget(target + "/fine")
+	kept := append([]complaint{{"প্রতারণা", target + "/scam"}, {"asks for my PIN", target + "/scam"}}, slices.Repeat([]complaint{{"noise", target + "/fine"}}, 20)...)
+	assert.Equal(t, []openReport{{target + "/fine", 27, kept}}, openReports(t, d.At(0)))
+
+	dismiss()
+	complain("again")
+	assert.Equal(t, []openReport{{target + "/fine", 1, []complaint{{"again", target + "/fine"}}}}, openReports(t, d.At(0)))
+	dismiss()
+}
+
+func testRefusedReports(t *testing.T, d *deployment) {
+	user := newUser(t, d)
+	live, dead := shorten(t, user, target), shorten(t, user, target)
+	user.Do(t, http.MethodDelete, urls+"/"+dead, nil).Want(http.StatusNoContent)
+	complain := func(code string) int {
+		return d.At(0).Post(t, "/api/v1/reports", object{"code": code, "reason": "spam"}).Status
+	}
+	assert.Equal(t, http.StatusGone, complain(dead))
+	for _, foreign := range []string{"https://other.example/" + live, "other.example/" + live, "ftp://short.example/" + live} {
+		assert.Equal(t, http.StatusBadRequest, complain(foreign), foreign)
+	}
+	assert.Empty(t, openReports(t, d.At(0)))
+
+	spellings := []string{live, " /" + live, baseURL + "/" + live + "?from=sms", "short.example/" + live + "/raw", d.At(0).URL + "/" + live + "।"}
+	for _, own := range spellings {
+		assert.Equal(t, http.StatusAccepted, complain(own), own)
+	}
+	assert.Equal(t, len(spellings), openReports(t, d.At(0))[0].Count)
+	d.At(0).As(operatorToken).Do(t, http.MethodDelete, reports+"/"+live, nil).Want(http.StatusNoContent)
 }
 
 func testTokens(t *testing.T, d *deployment) {

@@ -21,9 +21,9 @@ func TestEveryRouteChecksItsToken(t *testing.T) {
 		Statuses: map[string]int{
 			"PATCH /api/v1/urls/{code}": 403, "DELETE /api/v1/urls/{code}": 403, "GET /api/v1/urls/{code}/stats": 403,
 			"GET /api/v1/admin/reports": 403, "DELETE /api/v1/admin/reports/{code}": 403,
-			"PUT /api/v1/admin/blocks/{code}": 403, "DELETE /api/v1/admin/blocks/{code}": 403,
+			"GET /api/v1/admin/blocks": 403, "PUT /api/v1/admin/blocks/{code}": 403, "DELETE /api/v1/admin/blocks/{code}": 403,
 			// The rest are public, or about the token's own user.
-			"GET /api/v1/urls": 200, "GET /api/v1/urls/{code}/qr": 200, "GET /{code}": 302, "GET /{code}/raw": 404,
+			"GET /api/v1/me": 200, "GET /api/v1/urls": 200, "GET /api/v1/urls/{code}/qr": 200, "GET /{code}": 302, "GET /{code}/": 302, "GET /{code}/raw": 404, "GET /operator": 200,
 			"POST /api/v1/users": 400, "POST /api/v1/urls": 400, "POST /api/v1/pastes": 400, "POST /api/v1/reports": 400,
 		},
 	})

@@ -37,11 +37,8 @@ type linkJSON struct {
 func (s *service) describe(r *http.Request, l link, clicks int64) linkJSON {
 	l = s.targets.screen(l)
 	j := linkJSON{
-		Code: l.Code, ShortURL: s.targets.shortURL(r, l.Code), Kind: "link", LongURL: l.LongURL, Size: l.Size,
+		Code: l.Code, ShortURL: s.targets.shortURL(r, l.Code), Kind: l.kind(), LongURL: l.LongURL, Size: l.Size,
 		Permanent: l.Permanent, Status: l.status(time.Now()), CreatedAt: time.UnixMicro(l.CreatedAt).UTC(), TotalClicks: clicks,
-	}
-	if l.isPaste() {
-		j.Kind = "paste"
 	}
 	if l.ExpiresAt != 0 {
 		j.ExpiresAt = time.UnixMicro(l.ExpiresAt).UTC()
@@ -58,13 +55,21 @@ func (s *service) signUp(w http.ResponseWriter, r *http.Request) error {
 	}
 	email := strings.TrimSpace(body.Email)
 	if parsed, err := mail.ParseAddress(email); err != nil || parsed.Address != email || len(email) > maxEmailBytes {
-		return web.Errorf(http.StatusBadRequest, "email must be an address such as name@example.com, of up to %d bytes", maxEmailBytes)
+		return web.Errorf(http.StatusBadRequest, "the email must be an address such as name@example.com, of up to %d characters", maxEmailBytes).In("email")
 	}
-	credentials, err := s.app.Accounts.Create(r.Context(), accounts.Signup{Name: email, Unique: true})
+	credentials, err := s.app.Accounts.Create(r.Context(), accounts.Signup{Name: email, Unique: true, Key: r.Header.Get("Idempotency-Key")})
 	if err != nil {
 		return err
 	}
 	return web.WriteJSON(w, http.StatusCreated, credentials)
+}
+
+func (s *service) me(w http.ResponseWriter, r *http.Request) error {
+	user := accounts.From(r)
+	return web.WriteJSON(w, http.StatusOK, struct {
+		ID    int64  `json:"user_id,string"`
+		Email string `json:"email"`
+	}{user.ID, user.Name})
 }
 
 func (s *service) shorten(w http.ResponseWriter, r *http.Request) error {
@@ -98,7 +103,7 @@ func (s *service) create(ctx context.Context, l *link) (err error) {
 	}
 	if l.Alias {
 		if err = s.cache.insert(ctx, *l); errors.Is(err, kgs.ErrTaken) {
-			return web.Errorf(http.StatusConflict, "custom_alias %q is taken", l.Code)
+			return web.Errorf(http.StatusConflict, "the alias “%s” is taken", l.Code).In("custom_alias")
 		}
 		return err
 	}
@@ -125,14 +130,19 @@ func readPage[T any](r *http.Request, pager *pagination.Pager[T, int64], list st
 	}
 	page, err = pager.Page(r.Context(), pagination.Request{Query: list, Cursor: r.URL.Query().Get("cursor"), Limit: limit}, fetch)
 	if errors.Is(err, pagination.ErrCursor) {
-		err = web.Errorf(http.StatusBadRequest, "cursor is not one that this list gave out")
+		err = web.Errorf(http.StatusBadRequest, "the cursor is not one that this list gave out").In("cursor")
 	}
 	return page, err
 }
 
 func (s *service) list(w http.ResponseWriter, r *http.Request) error {
 	user := accounts.From(r)
-	page, err := readPage(r, s.linkPager, "links of "+user.Name, s.store.owned(user.ID))
+	return s.writeLinks(w, r, "links of "+user.Name, s.store.listed(`owner = $1`, user.ID))
+}
+
+// writeLinks answers with a page of the named list.
+func (s *service) writeLinks(w http.ResponseWriter, r *http.Request, list string, fetch pagination.Fetch[link, int64]) error {
+	page, err := readPage(r, s.linkPager, list, fetch)
 	if err != nil {
 		return err
 	}
@@ -187,7 +197,7 @@ func (s *service) retarget(w http.ResponseWriter, r *http.Request) error {
 			return errGone(status)
 		}
 		if l.isPaste() {
-			return web.Errorf(http.StatusConflict, "a paste has no long_url to change")
+			return web.Errorf(http.StatusConflict, "a paste has no URL to change")
 		}
 		l.LongURL = location
 		return nil

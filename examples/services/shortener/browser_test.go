@@ -16,9 +16,34 @@ import (
 	"github.com/gathuni/gathuni/examples/services/internal/servicetest"
 )
 
+// look checks a page at both sizes, and takes its screenshots.
+func look(t *testing.T, b *servicetest.Tab, name string) {
+	t.Helper()
+	require.Zero(t, b.Count("i, img[src=x]"), "a user's text became markup")
+	b.Phone()
+	b.Fits()
+	b.Screenshot("shortener-" + name + "-phone")
+	b.Desktop()
+	b.Fits()
+	b.Screenshot("shortener-" + name)
+}
+
+func signIn(b *servicetest.Tab, token string) {
+	b.Click("summary")
+	b.Type("[name=token]", token)
+	b.Press(kb.Enter)
+	b.See("#who", "@")
+}
+
+// refresh does what coming back to the tab does, which spares the wait for the next poll.
+func refresh(b *servicetest.Tab, until string) {
+	b.Wait(`document.dispatchEvent(new Event("visibilitychange")) && ` + until)
+}
+
+const markup = `<img src=x onerror=console.error(1)><i>বাংলা</i>`
+
 // TestPage is one visitor's session, each step building on the last.
 func TestPage(t *testing.T) {
-	const markup = `<img src=x onerror=console.error(1)><i>বাংলা</i>`
 	b := servicetest.Browser(t)
 	home := servicetest.Embedded(t).Start().URL
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -26,20 +51,11 @@ func TestPage(t *testing.T) {
 	}))
 	defer site.Close()
 
-	look := func(name string) {
-		t.Helper()
-		require.Zero(t, b.Count("i, img[src=x]"), "a user's text became markup")
-		b.Phone()
-		b.Fits()
-		b.Screenshot("shortener-" + name + "-phone")
-		b.Desktop()
-		b.Fits()
-		b.Screenshot("shortener-" + name)
-	}
+	look := func(name string) { t.Helper(); look(t, b, name) }
 	shorten := func(longURL, alias string) {
 		t.Helper()
 		b.Type("#create [name=long_url]", longURL)
-		b.Type("[name=alias]", alias)
+		b.Type("[name=custom_alias]", alias)
 		b.Press(kb.Enter)
 	}
 	pick := func(code string) {
@@ -59,7 +75,13 @@ func TestPage(t *testing.T) {
 		return [first.status, again.status];
 	})()`))
 	require.Contains(t, servicetest.Eval[string](b, `fetch("/").then(r => r.headers.get("Content-Security-Policy"))`), "default-src 'none'")
+	b.LoseReply("/api/v1/users")
 	b.Click("#signup button")
+	b.See("#signup .problem", "did not answer")
+	b.Click("#signup button")
+	token := b.Text("#token")
+	look("token")
+	b.Click("#account .primary")
 	b.See("#who", "trisha@example.com")
 	b.See("#none", "Nothing yet")
 
@@ -72,7 +94,7 @@ func TestPage(t *testing.T) {
 	b.See("#target", site.URL+"/বইমেলা")
 	b.See("#facts", "expires in 7 days")
 	shorten(site.URL, "boimela")
-	b.See("#create .problem", "taken")
+	b.See("#create .problem", "The alias “boimela” is taken.")
 
 	// Copy it, and download its QR code.
 	b.Click("#copy")
@@ -83,7 +105,20 @@ func TestPage(t *testing.T) {
 	require.NoError(t, err)
 	require.GreaterOrEqual(t, poster.Bounds().Dx(), 256)
 
-	// Follow it, retarget it, and see both clicks on the chart.
+	// A long Bengali address, typed without a scheme, can be edited.
+	bengali := "www.example.com/" + strings.Repeat("বই", 300)
+	shorten(bengali, "bengali")
+	b.See("#target", "https://"+bengali)
+	b.Click("#open-retarget")
+	b.Type("#retarget input", servicetest.Eval[string](b, "document.forms.retarget.long_url.value")+"?p=2")
+	b.Click("#retarget .primary")
+	b.See("#target", "https://"+bengali+"?p=2")
+	b.Click("#open-delete")
+	b.Gone("#lingers")
+	b.Click("#delete .primary")
+	b.Gone("[data-code=bengali]")
+
+	// Follow the first link, retarget it, and see both clicks on the chart.
 	b.Open(home + "/boimela")
 	b.See("body", "arrived at /বইমেলা")
 	pick("boimela")
@@ -106,11 +141,15 @@ func TestPage(t *testing.T) {
 	long := site.URL + "/?q=<i>x</i>" + strings.Repeat("long", 300)
 	b.Click("[name=permanent]")
 	b.Choose("[name=expiry]", "date")
-	b.Choose("[name=date]", time.Now().AddDate(3, 0, 0).Format("2006-01-02T15:04"))
+	b.Choose("[name=expires_at]", fmt.Sprint(time.Now().Year()+3, "-03-26T18:30"))
 	shorten(long, "WWWWWWWWWWWWWWWW")
-	b.See("#facts", "expires in 3 years · permanent")
+	b.See("#facts", fmt.Sprint("on 26 Mar ", time.Now().Year()+3, ", 18:30"))
 	require.Equal(t, long, b.Text("#target"))
 	look("long")
+	b.Click("#open-delete")
+	b.See("#lingers", "up to a day")
+	look("delete")
+	b.Click("#delete [data-close]")
 
 	// Paste, read the paste, and report it.
 	text := "আমার সোনার বাংলা\n\t" + markup + "\n" + strings.Repeat("wide", 200)
@@ -152,19 +191,19 @@ func TestPage(t *testing.T) {
 		b.See("#target", fmt.Sprint("/page/", i))
 	}
 	b.Click("#open-account")
-	b.Click("#copy-token")
-	b.See(".toast", "Copied")
-	token := b.Clipboard()
-	b.Click("#open-account")
 	b.Click("#account .danger")
+	b.See("#welcome", "")
 	b.Click("#open-report") // which needs no account
-	b.Type("#report input", paste)
 	b.Type("#report textarea", "স্প্যাম")
+	for link, refusal := range map[string]string{"https://other.example/WWWWWWWWWWWWWWWW": "not a link of this service", home + "/boimela": "already deleted"} {
+		b.Type("#report input", link)
+		b.Click("#report .primary")
+		b.See("#report .problem", refusal)
+	}
+	b.Type("#report input", paste)
 	b.Click("#report .primary")
 	b.See(".toast", "Thank you")
-	b.Click("summary")
-	b.Type("[name=token]", token)
-	b.Press(kb.Enter)
+	signIn(b, token)
 	b.See("#more", "older")
 	require.Equal(t, 10, b.Count("#links li"))
 	b.Click("#more")
@@ -174,26 +213,78 @@ func TestPage(t *testing.T) {
 	look("dark")
 }
 
-// The service forgets an expired link's URL, and the page must list the link all the same.
-func TestPageShowsExpiredLink(t *testing.T) {
+func TestOpenPagesStayTrue(t *testing.T) {
 	b := servicetest.Browser(t)
-	in := servicetest.Embedded(t, "-cleanup-interval=50ms").Start()
-	token := in.Post(t, "/api/v1/users", servicetest.JSON{"email": "jamal@example.com"}).Want(http.StatusCreated).Field("token")
+	d := servicetest.Embedded(t, "-cleanup-interval=50ms", "-operator-token", operatorToken)
+	in := d.Start()
+	token := newToken(t, in.Client)
 	owner := in.As(token)
-	owner.Post(t, "/api/v1/urls", servicetest.JSON{
-		"long_url": "https://example.com/", "custom_alias": "brief", "expires_at": time.Now().Add(2 * time.Second),
-	}).Want(http.StatusCreated)
-	servicetest.Eventually(t, 30*time.Second, "the cleanup", func() bool {
-		return !bytes.Contains(owner.Get(t, "/api/v1/urls").Want(http.StatusOK).Body, []byte("long_url"))
-	})
-
+	for _, alias := range []string{"clicked", "removed", "harmful", "brief"} {
+		owner.Post(t, urls, object{"long_url": target + "/" + alias, "custom_alias": alias}).Want(http.StatusCreated)
+	}
+	complain := func(code, reason string) {
+		in.Post(t, "/api/v1/reports", object{"code": code, "reason": reason}).Want(http.StatusAccepted)
+	}
+	complain("harmful", "asks for my PIN")
+	owner.Do(t, http.MethodPatch, urls+"/harmful", object{"long_url": target + "/innocent"}).Want(http.StatusOK)
+	complain("harmful", markup)
+	complain("clicked", "I do not like it")
 	b.Open(in.URL)
-	b.Click("summary")
-	b.Type("[name=token]", token)
-	b.Press(kb.Enter)
+	signIn(b, token)
+	b.See("#short", "brief")
+
+	// The operator reviews in another tab.
+	operator := b.NewTab()
+	operator.Open(in.URL + "/operator")
+	operator.Type("[name=token]", "wrong")
+	operator.Press(kb.Enter)
+	operator.See("#unlock .problem", "does not know")
+	look(t, operator, "operator-token")
+	operator.Type("[name=token]", operatorToken)
+	operator.Press(kb.Enter)
+	for _, text := range []string{"2 reports", "/innocent", markup, "asks for my PIN", "when it led to " + target + "/harmful"} {
+		operator.See("#reports [data-code=harmful]", text)
+	}
+	operator.Type("#block input", in.URL+"/removed")
+	operator.Press(kb.Enter)
+	operator.See("#blocks [data-code=removed]", target)
+	look(t, operator, "operator")
+	operator.Click("[data-code=harmful] .block")
+	operator.See("#blocks [data-code=harmful]", "/innocent")
+	operator.Click("[data-code=clicked] .dismiss")
+	operator.See("#reports .none", "Nothing")
+	operator.Click("[data-code=removed] .unblock")
+	operator.Gone("[data-code=removed]")
+	location(t, in, "removed")
+
+	// The owner's page follows, also for the links that are not selected.
+	location(t, in, "clicked")
+	owner.Do(t, http.MethodDelete, urls+"/removed", nil).Want(http.StatusNoContent)
+	_, err := d.DB(t).ExecContext(t.Context(), `UPDATE links SET expires_at = $1, purge_at = $1 WHERE code = 'brief'`, time.Now().UnixMicro())
+	require.NoError(t, err)
+	counted(t, owner, "clicked", 1)
+	refresh(b, `document.querySelector("#target").textContent.includes("no longer kept")`)
+	refresh(b, `document.querySelector("[data-code=clicked] .tally").textContent === "1 click"`)
 	b.See("[data-code=brief] .badge", "expired")
-	b.See("#target", "no longer kept")
 	b.Gone("#open-retarget")
-	b.Open(in.URL + "/brief")
-	b.See("h1", "expired")
+	b.See("[data-code=harmful] .badge", "blocked")
+	b.Gone("[data-code=removed]")
+
+	// It says when updates have stopped, and when they are back.
+	b.Offline(true)
+	refresh(b, `!document.querySelector("#notice").hidden`)
+	b.See("#notice", "Updates have stopped")
+	look(t, b, "stopped")
+	b.Offline(false)
+	b.Gone("#notice")
+
+	// A draft does not outlive a change of user in another tab.
+	b.Type("#create [name=long_url]", target+"/draft")
+	operator.Open(in.URL)
+	operator.Click("#open-account")
+	operator.Click("#account .danger")
+	operator.SignUp("jamal@example.com")
+	b.See("#who", "jamal@example.com")
+	b.See("#none", "Nothing yet")
+	require.Empty(t, servicetest.Eval[string](b, "document.forms.create.long_url.value"))
 }

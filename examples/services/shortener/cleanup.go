@@ -34,10 +34,9 @@ func (s *service) cleanUp(ctx context.Context) (err error) {
 
 // purgeURLs tells no cache, since each visit checks the expiry for itself.
 func (s *shard) purgeURLs(ctx context.Context, now int64) (int, error) {
-	n, err := write(ctx, s.Store, `
+	return rowsChanged(s.ExecContext(ctx, `
 		UPDATE links SET long_url = '', purge_at = NULL WHERE (folded, twin) IN (
-			SELECT folded, twin FROM links WHERE purge_at <= $1 AND blob_key = '' ORDER BY purge_at LIMIT $2)`, now, cleanupBatch)
-	return int(n), err
+			SELECT folded, twin FROM links WHERE purge_at <= $1 AND blob_key = '' ORDER BY purge_at LIMIT $2)`, now, cleanupBatch))
 }
 
 // purgePastes deletes each blob before it forgets the key, so a crash loses track of none.
@@ -47,7 +46,7 @@ func (s *service) purgePastes(ctx context.Context, shard *shard, now int64) (int
 		if err := s.app.Blobs.Delete(ctx, l.BlobKey); err != nil {
 			return 0, err
 		}
-		if _, err := write(ctx, shard.Store, `UPDATE links SET blob_key = '', purge_at = NULL WHERE folded = $1 AND code = $2`, fold(l.Code), l.Code); err != nil {
+		if _, err := shard.ExecContext(ctx, `UPDATE links SET blob_key = '', purge_at = NULL WHERE folded = $1 AND code = $2`, fold(l.Code), l.Code); err != nil {
 			return 0, err
 		}
 	}
@@ -56,7 +55,7 @@ func (s *service) purgePastes(ctx context.Context, shard *shard, now int64) (int
 
 // purgeOrphans deletes the blobs of uploads that ended long ago with no link.
 func (s *service) purgeOrphans(ctx context.Context, now int64) (int, error) {
-	keys, err := sqlrows.QueryAll(ctx, s.app.SQL.DB(), sqlrows.ScanOne[string],
+	keys, err := sqlrows.QueryAll(ctx, s.app.SQL, sqlrows.ScanOne[string],
 		`SELECT blob_key FROM uploads WHERE check_at <= $1 ORDER BY check_at LIMIT $2`, now, cleanupBatch)
 	for _, key := range keys {
 		used, err := s.store.usesBlob(ctx, key)
@@ -64,7 +63,7 @@ func (s *service) purgeOrphans(ctx context.Context, now int64) (int, error) {
 			err = s.app.Blobs.Delete(ctx, key)
 		}
 		if err == nil {
-			_, err = write(ctx, s.app.SQL, `DELETE FROM uploads WHERE blob_key = $1`, key)
+			_, err = s.app.SQL.ExecContext(ctx, `DELETE FROM uploads WHERE blob_key = $1`, key)
 		}
 		if err != nil {
 			return 0, err

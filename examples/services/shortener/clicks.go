@@ -60,12 +60,12 @@ func (s *service) stats(w http.ResponseWriter, r *http.Request) error {
 	tz := r.URL.Query().Get("tz")
 	zone, err := time.LoadLocation(tz)
 	if err != nil || tz == "Local" {
-		return web.Errorf(http.StatusBadRequest, "tz must be an IANA time zone, such as Asia/Dhaka")
+		return web.Errorf(http.StatusBadRequest, "the time zone must have a name such as Asia/Dhaka").In("tz")
 	}
 	ctx, now := r.Context(), time.Now().In(zone)
 	series := steps(cmp.Or(r.URL.Query().Get("step"), "minute"), now)
 	if series == nil {
-		return web.Errorf(http.StatusBadRequest, "step must be minute, hour or day")
+		return web.Errorf(http.StatusBadRequest, "the step must be minute, hour or day").In("step")
 	}
 	today := []point{{Time: startOfDay(now, 0)}}
 	for _, points := range [][]point{series, today} {

@@ -41,11 +41,11 @@ func wellFormed(code string) bool {
 func checkAlias(alias string) error {
 	switch {
 	case !wellFormed(alias):
-		return web.Errorf(http.StatusBadRequest, "custom_alias must be %d to %d characters from a-z, A-Z, 0-9 and -", minCodeLen, maxCodeLen)
+		return web.Errorf(http.StatusBadRequest, "an alias has %d to %d Latin letters, digits and hyphens", minCodeLen, maxCodeLen).In("custom_alias")
 	case strings.Trim(alias, "-") == "":
-		return web.Errorf(http.StatusBadRequest, "custom_alias needs a letter or a digit")
+		return web.Errorf(http.StatusBadRequest, "an alias needs a letter or a digit").In("custom_alias")
 	case isReserved(alias):
-		return web.Errorf(http.StatusBadRequest, "custom_alias %q is reserved", alias)
+		return web.Errorf(http.StatusBadRequest, "the alias “%s” is reserved", alias).In("custom_alias")
 	}
 	return nil
 }

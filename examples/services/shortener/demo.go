@@ -63,5 +63,5 @@ func (s *service) fillDemo(ctx context.Context) error {
 	}
 	// Only its hash is stored, so this is the one chance to show the token.
 	fmt.Fprintf(os.Stderr, "Generated demo data, such as %s/demo-poster. To see it, sign in with the token %s\n", s.app.URL, user.Token)
-	return s.addReport(ctx, "demo-reported", "A generated demo report: the prize does not exist.")
+	return s.addComplaint(ctx, link{Code: "demo-reported", LongURL: site + "free-prize"}, "A generated demo report: the prize does not exist.")
 }

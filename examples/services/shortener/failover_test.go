@@ -30,6 +30,8 @@ func TestLinksThatAFailoverLostHideNoNewOnes(t *testing.T) {
 	user.Post(t, urls, object{"long_url": target + "/lost", "custom_alias": "poster"}).Want(http.StatusCreated)
 	retarget("poster", target+"/lost-again")
 	retarget(edited, target+"/lost")
+	bystander := d.Start()
+	location(t, bystander, "poster")
 	require.NoError(t, servers.FailOver(ctx, primary, replica))
 
 	fresh := d.Start()
@@ -45,4 +47,5 @@ func TestLinksThatAFailoverLostHideNoNewOnes(t *testing.T) {
 		assert.Equal(t, target+"/new", location(t, fresh, code), code)
 		assert.Equal(t, target+"/new", location(t, running, code), code)
 	}
+	servicetest.Eventually(t, settle, "no memory holds the lost alias", func() bool { return location(t, bystander, "poster") == target+"/new" })
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/gathuni/gathuni/examples/services/internal/app"
 )
 
 // FuzzLongURL only parses. It contacts no host.
@@ -15,12 +17,12 @@ func FuzzLongURL(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
-	targets, err := newTargets("http://127.0.0.1:8081", "https://short.example", "")
+	targets, err := newTargets(app.Config{}.Origin, "http://127.0.0.1:8081", "https://short.example", "")
 	require.NoError(f, err)
 	f.Fuzz(func(t *testing.T, longURL string) {
 		location, err := targets.accept(&http.Request{Host: "short.example"}, longURL)
 		if err != nil {
-			require.ErrorContains(t, err, "long_url")
+			require.ErrorContains(t, err, "the URL")
 			return
 		}
 		require.Regexp(t, `^https?://`, location)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/gathuni/gathuni/examples/services/internal/web"
@@ -31,13 +32,33 @@ const (
 	expired = "expired"
 	deleted = "deleted"
 	blocked = "blocked"
+	unknown = "unknown" // no link has the code
 )
 
 var errUnknown = web.Errorf(http.StatusNotFound, "no link has this code")
 
 func errGone(status string) error { return web.Errorf(http.StatusGone, "this link is %s", status) }
 
+// key is the same for every spelling of an alias.
+func (l *link) key() string {
+	if l.Alias {
+		return fold(l.Code)
+	}
+	return l.Code
+}
+
+func (l *link) answersTo(code string) bool {
+	return l.Code == code || l.Alias && strings.EqualFold(l.Code, code)
+}
+
 func (l *link) isPaste() bool { return l.Size > 0 }
+
+func (l *link) kind() string {
+	if l.isPaste() {
+		return "paste"
+	}
+	return "link"
+}
 
 func (l *link) status(now time.Time) string {
 	switch {
@@ -66,9 +87,9 @@ func newLink(owner int64, alias, expiresAt string) (link, error) {
 		end, err := time.Parse(time.RFC3339, expiresAt)
 		switch {
 		case err != nil || end.UTC().Year() > 9999:
-			return l, web.Errorf(http.StatusBadRequest, "expires_at must be an RFC 3339 time, such as 2030-12-31T23:59:59Z")
+			return l, web.Errorf(http.StatusBadRequest, "the expiry must be a time such as 2030-12-31T23:59:59Z").In("expires_at")
 		case !end.After(now):
-			return l, web.Errorf(http.StatusBadRequest, "expires_at is in the past")
+			return l, web.Errorf(http.StatusBadRequest, "the expiry is in the past").In("expires_at")
 		}
 		l.ExpiresAt = end.UnixMicro()
 	}

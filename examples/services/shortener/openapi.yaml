@@ -10,6 +10,11 @@ paths:
     post:
       summary: Sign up
       security: []
+      parameters:
+        - name: Idempotency-Key
+          in: header
+          description: A random secret. The same key and email get the same answer again, so a sign-up can be resent.
+          schema: {type: string, minLength: 22, maxLength: 255}
       requestBody:
         required: true
         content:
@@ -21,7 +26,7 @@ paths:
                 email: {type: string}
       responses:
         "201":
-          description: The token is shown only this once.
+          description: Only a hash of the token is kept.
           content:
             application/json:
               schema:
@@ -33,9 +38,28 @@ paths:
                   token: {type: string}
         "400": &invalid {$ref: "#/components/responses/Invalid"}
         "409": &conflict {$ref: "#/components/responses/Conflict"}
+        "408": &slow {$ref: "#/components/responses/TooSlow"}
         "413": &large {$ref: "#/components/responses/TooLarge"}
         "429": &limited {$ref: "#/components/responses/Limited"}
         "503": &down {$ref: "#/components/responses/Down"}
+  /api/v1/me:
+    get:
+      summary: Tell whose token this is
+      responses:
+        "200":
+          description: The user.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [user_id, email]
+                additionalProperties: false
+                properties:
+                  user_id: {type: string, pattern: "^[0-9]+$"}
+                  email: {type: string}
+        "401": &unknown {$ref: "#/components/responses/NoToken"}
+        "429": *limited
+        "503": *down
   /api/v1/urls:
     post:
       summary: Shorten a URL
@@ -54,8 +78,9 @@ paths:
       responses:
         "201": &link {$ref: "#/components/responses/Link"}
         "400": *invalid
-        "401": &unknown {$ref: "#/components/responses/NoToken"}
+        "401": *unknown
         "409": *conflict
+        "408": *slow
         "413": *large
         "429": *limited
         "503": *down
@@ -65,7 +90,7 @@ paths:
         - &limit {$ref: "#/components/parameters/Limit"}
         - &cursor {$ref: "#/components/parameters/Cursor"}
       responses:
-        "200":
+        "200": &links
           description: A page. The last has no cursor.
           content:
             application/json:
@@ -101,13 +126,14 @@ paths:
         "404": &missing {$ref: "#/components/responses/NotFound"}
         "409": *conflict
         "410": &gone {$ref: "#/components/responses/Gone"}
+        "408": *slow
         "413": *large
         "429": *limited
         "503": *down
     delete:
       summary: Delete your link or paste
       responses:
-        "204": {description: Deleted. The code is never given out again.}
+        "204": {description: Deleted. The code is never given out again. A browser may follow a permanent link for one more day.}
         "401": *unknown
         "403": *forbidden
         "404": *missing
@@ -176,18 +202,21 @@ paths:
         - {name: expires_at, in: query, schema: *time}
       requestBody:
         required: true
+        description: The paste itself, or a multipart/form-data form whose only field is the paste.
         content: {"*/*": {schema: {type: string, format: binary}}}
       responses:
         "201": *link
         "400": *invalid
         "401": *unknown
         "409": *conflict
+        "408": *slow
         "413": *large
         "429": *limited
         "503": *down
   /api/v1/reports:
     post:
       summary: Report a harmful link
+      description: A URL of another host gets 400, and a link that no longer works gets 410.
       security: []
       requestBody:
         required: true
@@ -197,13 +226,14 @@ paths:
               type: object
               required: [code, reason]
               properties:
-                code: {type: string}
-                reason: {type: string}
+                code: {type: string, description: "The code, or the short URL."}
+                reason: {type: string, maxLength: 1000}
       responses:
         "202": {description: The operator will see it.}
         "400": *invalid
         "404": *missing
         "410": *gone
+        "408": *slow
         "413": *large
         "429": *limited
         "503": *down
@@ -227,14 +257,28 @@ paths:
                     type: array
                     items:
                       type: object
-                      required: [code, count, reason, reported_at]
+                      required: [code, kind, status, count, reason, reported_at, complaints]
                       additionalProperties: false
                       properties:
                         code: {type: string}
-                        long_url: {type: string}
+                        kind: {type: string, enum: [link, paste]}
+                        status: {type: string, enum: [active, expired, deleted, blocked]}
+                        long_url: {type: string, description: Where the link leads now.}
                         count: *count
-                        reason: {type: string}
+                        reason: {type: string, description: Of the latest complaint.}
                         reported_at: *time
+                        complaints:
+                          description: Newest first. The first 20 about each URL are kept.
+                          type: array
+                          maxItems: 100
+                          items:
+                            type: object
+                            required: [reason, reported_at]
+                            additionalProperties: false
+                            properties:
+                              long_url: {type: string, description: Where the link led at the time.}
+                              reason: {type: string}
+                              reported_at: *time
         "400": *invalid
         "401": *unknown
         "403": *forbidden
@@ -247,14 +291,28 @@ paths:
       security: *operator
       responses: &done
         "204": {description: Done.}
+        "400": *invalid
         "401": *unknown
         "403": *forbidden
         "404": *missing
         "410": *gone
         "429": *limited
         "503": *down
+  /api/v1/admin/blocks:
+    get:
+      summary: List the links that the operator has blocked, newest link first
+      security: *operator
+      parameters: [*limit, *cursor]
+      responses:
+        "200": *links
+        "400": *invalid
+        "401": *unknown
+        "403": *forbidden
+        "429": *limited
+        "503": *down
   /api/v1/admin/blocks/{code}:
     parameters: [*code]
+    description: The code may also be an escaped short URL.
     put:
       summary: Block a link and close its reports
       security: *operator
@@ -263,10 +321,20 @@ paths:
       summary: Unblock a link
       security: *operator
       responses: *done
-  /{code}:
+  /operator:
+    get:
+      summary: The operator's page, which asks for the token
+      security: []
+      responses:
+        "200":
+          description: The page.
+          content: {text/html: {}}
+        "503": *down
+  /{code}: &visit
     parameters: [*code]
     get:
       summary: Visit a link, or view a paste
+      description: Punctuation at the end of the path is ignored. A HEAD, a link preview or a crawl is not a click.
       security: []
       responses:
         "200":
@@ -281,6 +349,7 @@ paths:
         "410": *gone
         "429": *limited
         "503": *down
+  /{code}/: *visit
   /{code}/raw:
     parameters: [*code]
     get:
@@ -305,7 +374,7 @@ components:
     Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100}}
     Cursor: {name: cursor, in: query, description: The next_cursor of the page before., schema: {type: string}}
   schemas:
-    LongURL: {type: string, maxLength: 2048, description: An http or https URL of up to 2048 bytes.}
+    LongURL: {type: string, maxLength: 6144, description: "An http or https URL of up to 2048 bytes, where an escape such as %E0 counts as one."}
     Alias: {type: string, pattern: "^[0-9a-zA-Z-]{4,16}$", description: Aliases ignore letter case.}
     Link:
       type: object
@@ -328,7 +397,8 @@ components:
       properties:
         status: {type: integer}
         title: {type: string}
-        detail: {type: string, minLength: 1}
+        detail: {type: string, minLength: 1, description: A clause that can be shown to a person.}
+        field: {type: string, description: The input that is at fault.}
   responses:
     Link:
       description: The link or paste.
@@ -340,8 +410,9 @@ components:
     NoToken: {description: The token is missing or unknown., content: *problem}
     Forbidden: {description: Not yours., content: *problem}
     Conflict: {description: "The name is taken, or the link cannot be changed.", content: *problem}
+    TooSlow: {description: The body did not arrive in time., content: *problem}
     TooLarge: {description: The body is over its limit., content: *problem}
-    Down: {description: A store is not answering., content: *problem}
+    Down: {description: "A store is not answering, or the service is too busy.", content: *problem}
     Limited:
       description: Over a rate limit.
       headers:

@@ -2,52 +2,45 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
+	"mime"
+	"mime/multipart"
 	"net/http"
 	"strings"
 	"time"
 
 	"github.com/gathuni/gathuni/examples/services/internal/accounts"
+	"github.com/gathuni/gathuni/examples/services/internal/app"
 	"github.com/gathuni/gathuni/examples/services/internal/blob"
 	"github.com/gathuni/gathuni/examples/services/internal/web"
 )
 
 const (
 	maxPasteBytes = 10 << 20
-	// maxDiscardBytes is how much of a refused paste is read, so that its sender hears why.
-	maxDiscardBytes = 64 << 20
 	// transferTimeout limits the upload or download of a paste.
-	transferTimeout = 5 * time.Minute
+	transferTimeout = app.UploadTimeout
 	plainText       = "text/plain; charset=utf-8"
 )
 
-func (s *service) paste(w http.ResponseWriter, r *http.Request) {
-	if err := s.receivePaste(w, r); err != nil {
-		// Many clients read nothing until they have sent it all, and would see a broken
-		// connection in place of the reason. One that sent Expect is listening.
-		if r.Header.Get("Expect") == "" && r.ContentLength <= maxDiscardBytes {
-			_, _ = io.CopyN(io.Discard, r.Body, maxDiscardBytes)
-		}
-		web.Fail(w, r, err)
-	}
-}
-
-func (s *service) receivePaste(w http.ResponseWriter, r *http.Request) error {
+func (s *service) paste(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
 	// A zone such as +06:00 that was not escaped arrives with a space for its sign.
 	l, err := newLink(accounts.From(r).ID, query.Get("custom_alias"), strings.ReplaceAll(query.Get("expires_at"), " ", "+"))
 	if err != nil {
 		return err
 	}
-	if r.ContentLength > maxPasteBytes {
-		return &http.MaxBytesError{Limit: maxPasteBytes}
+	text, err := pastedText(w, r)
+	if err != nil {
+		return err
 	}
-	body := bufio.NewReader(upload{http.MaxBytesReader(w, r.Body, maxPasteBytes)})
+	body := bufio.NewReader(http.MaxBytesReader(w, io.NopCloser(text), maxPasteBytes))
 	if _, err := body.Peek(1); errors.Is(err, io.EOF) {
-		return web.Errorf(http.StatusBadRequest, "the paste is empty; send its bytes as the body")
+		return web.Errorf(http.StatusBadRequest, "the paste is empty")
 	} else if err != nil {
 		return err
 	}
@@ -57,13 +50,41 @@ func (s *service) receivePaste(w http.ResponseWriter, r *http.Request) error {
 	return web.WriteJSON(w, http.StatusCreated, s.describe(r, l, 0))
 }
 
-// An upload tells the client's failures from the store's.
-type upload struct{ io.Reader }
+var errForm = web.Errorf(http.StatusBadRequest, "a form must be whole, and have the paste as its one field; an alias and an expiry go in the URL")
 
-func (u upload) Read(p []byte) (int, error) {
-	n, err := u.Reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = errors.Join(web.Errorf(http.StatusBadRequest, "the body was cut short"), err)
+// pastedText returns the body, or the one field of a form such as curl -F sends.
+func pastedText(w http.ResponseWriter, r *http.Request) (io.Reader, error) {
+	const maxFormBytes = maxPasteBytes + 64<<10
+	if r.ContentLength > maxFormBytes {
+		return nil, &http.MaxBytesError{Limit: maxPasteBytes}
+	}
+	mediaType, params, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	if mediaType != "multipart/form-data" {
+		return r.Body, nil
+	}
+	form := multipart.NewReader(http.MaxBytesReader(w, r.Body, maxFormBytes), params["boundary"])
+	field, err := form.NextPart()
+	if err != nil {
+		return nil, errors.Join(err, errForm)
+	}
+	return onlyField{form, field}, nil
+}
+
+// An onlyField reads a form's first field, and fails at its end unless the form ends too.
+type onlyField struct {
+	form  *multipart.Reader
+	field io.Reader
+}
+
+//nolint:errorlint // a wrapped io.EOF is a form that was cut short
+func (f onlyField) Read(p []byte) (int, error) {
+	n, err := f.field.Read(p)
+	if err == io.EOF {
+		_, err = f.form.NextPart()
+		err = cmp.Or[error](err, errForm)
+	}
+	if err != nil && err != io.EOF {
+		err = errors.Join(err, errForm) // the body's own problem comes first, if it has one
 	}
 	return n, err
 }
@@ -76,7 +97,7 @@ func (s *service) createPaste(ctx context.Context, l *link, text io.Reader) (err
 	defer cancel()
 	noting, cancel := context.WithTimeout(ctx, web.Timeout)
 	defer cancel()
-	if _, err := write(noting, s.app.SQL, `INSERT INTO uploads (blob_key, check_at) VALUES ($1, $2)`,
+	if _, err := s.app.SQL.ExecContext(noting, `INSERT INTO uploads (blob_key, check_at) VALUES ($1, $2)`,
 		l.BlobKey, time.Now().Add(3*transferTimeout).UnixMicro()); err != nil {
 		return err
 	}
@@ -106,12 +127,15 @@ func (s *service) raw(w http.ResponseWriter, r *http.Request) {
 	opening := time.AfterFunc(web.Timeout, cancel)
 	text, _, err := s.app.Blobs.Open(ctx, e.BlobKey)
 	opening.Stop()
-	if errors.Is(err, blob.ErrNotFound) { // cleanup was quicker than the cache
-		s.refuse(w, r, deleted)
-		return
+	if errors.Is(err, blob.ErrNotFound) {
+		// Cleanup may have been quicker than the cache. If not, the store is at fault.
+		if l, failed := s.store.get(ctx, e.Code); failed == nil && l.status(time.Now()) != active {
+			s.refuse(w, r, l.Code, l.status(time.Now()))
+			return
+		}
 	}
 	if err != nil {
-		web.Fail(w, r, err)
+		web.Fail(w, r, fmt.Errorf("paste %s: %w", e.Code, err))
 		return
 	}
 	defer text.Close()

@@ -23,7 +23,7 @@ const (
 
 func (s *service) qr(w http.ResponseWriter, r *http.Request) error {
 	now := time.Now()
-	e, err := s.cache.get(r.PathValue("code"), now)
+	e, err := s.cache.get(r.Context(), r.PathValue("code"), now)
 	if err != nil {
 		return err
 	}

@@ -41,6 +41,35 @@ func TestAnOldSnapshotRevivesNoLink(t *testing.T) {
 	}
 }
 
+func TestMemoryKeepsALinkUntilItChanges(t *testing.T) {
+	t.Parallel()
+	cache := servers.StartRedis(t)
+	d := servicetest.Embedded(t).WithPostgres()
+	d.Flags["redis"] = cache.URL
+	d.Start()
+	other := d.Start()
+	user := newUser(t, d)
+	kept, deleted := shorten(t, user, target), shorten(t, user, target)
+	location(t, other, kept)
+	location(t, other, deleted)
+	user.Do(t, http.MethodDelete, urls+"/"+deleted, nil).Want(http.StatusNoContent)
+	time.Sleep(2 * time.Second)
+	other.Get(t, "/"+deleted).Want(http.StatusGone)
+
+	// Only memory has the link now. A busy machine may delay a poll, and the link is read again.
+	servicetest.Eventually(t, settle, "a link outlasts two seconds in memory", func() bool {
+		_, err := servers.RedisCommand(t.Context(), cache.Addr, "FLUSHALL")
+		require.NoError(t, err)
+		before := other.Metric(t, "shortener_link_loads_total")
+		location(t, other, kept)
+		if other.Metric(t, "shortener_link_loads_total") == before {
+			return true
+		}
+		time.Sleep(2 * time.Second)
+		return false
+	})
+}
+
 func TestRedisIsFullAndItsUserRestricted(t *testing.T) {
 	t.Parallel()
 	cache := servers.StartRedis(t, "--user", "app", "on", ">secret", "~*", "&*", "+@all", "-@dangerous")

@@ -3,10 +3,10 @@ package main
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"sync/atomic"
 	"time"
 
+	"github.com/gathuni/gathuni/adapters/sqlstore"
 	"github.com/gathuni/gathuni/examples/services/internal/app"
 )
 
@@ -49,19 +49,19 @@ func (r *replica) check(ctx context.Context) error {
 	return nil
 }
 
-// get returns a link if the replica is there, is trusted and has it.
-func (r *replica) get(ctx context.Context, code string) (link, bool) {
+// findAll returns what the replica has of the links, if it is there and is trusted.
+func (r *replica) findAll(ctx context.Context, lookups []*lookup) []link {
 	if r == nil {
-		return link{}, false
+		return nil
 	}
 	if till := r.trustedTill.Load(); till == nil || time.Now().After(*till) {
-		return link{}, false
+		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, maxReplicaLag/2)
 	defer cancel()
-	l, err := scanLink(r.db.QueryRowContext(ctx, findLink, fold(code), code).Scan)
-	if err != nil && !errors.Is(err, errUnknown) {
+	links, err := findAll(ctx, r.db, sqlstore.Postgres, lookups)
+	if err != nil {
 		r.trustedTill.Store(nil)
 	}
-	return l, err == nil
+	return links
 }

@@ -32,7 +32,9 @@ func TestService(t *testing.T) {
 			{"list", testList}, {"aliases", testAliases}, {"alias race", testAliasRace}, {"shared loads", testSharedLoads},
 			{"clicks", testClicks}, {"pastes", testPastes}, {"expiry", testExpiry}, {"cleanup batches", testCleanupBatches},
 			{"delete race", testDeleteRace},
-			{"reports", testReports}, {"tokens", testTokens}, {"shared routes", testSharedRoutes},
+			{"reports", testReports}, {"complaints", testComplaints}, {"refused reports", testRefusedReports},
+			{"punctuation", testPunctuation}, {"previews", testPreviews}, {"form pastes", testFormPastes}, {"missing blob", testMissingBlob},
+			{"tokens", testTokens}, {"shared routes", testSharedRoutes},
 			{"SIGTERM", testSIGTERM}, {"kill -9", testKill},
 		} {
 			t.Run(c.name, func(t *testing.T) { c.test(t, d) })

@@ -11,6 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/gathuni/gathuni/examples/services/internal/app"
+	"github.com/gathuni/gathuni/internal/batch"
 )
 
 const (
@@ -32,25 +33,29 @@ return 0`
 //
 // After one failure, requests leave Redis alone until it takes writes again.
 type sharedCache struct {
-	client  redis.UniversalClient
-	ping    func(context.Context) error
-	prefix  string
-	changes recentChanges
-	down    atomic.Bool
+	client redis.UniversalClient
+	prefix string
+	reads  batch.Batcher[*lookup]
+	down   atomic.Bool
 }
 
-func newSharedCache(ctx context.Context, a *app.App, s *store) (*sharedCache, error) {
+func newSharedCache(a *app.App) *sharedCache {
 	if a.Redis == nil {
-		return nil, nil
+		return nil
 	}
-	c := &sharedCache{
-		client: a.RedisClient, ping: a.Redis.Ping, prefix: a.Namespace + ":link:v1:",
-		changes: recentChanges{store: s, latest: map[string]change{}},
-	}
-	a.Every("follow changes to links", pollInterval, c.poll)
-	a.Every("forget old changes to links", reloadInterval, c.changes.prune)
-	return c, c.changes.poll(ctx)
+	c := &sharedCache{client: a.RedisClient, prefix: a.Namespace + ":link:v1:"}
+	c.reads = batch.Batcher[*lookup]{Send: c.getAll, MaxSize: maxLoadCodes, MaxInFlight: maxLoads, Timeout: redisTimeout}
+	a.Every("wait for Redis to come back", pollInterval, func(ctx context.Context) error {
+		if c.down.Load() && a.Redis.Ping(ctx) == nil {
+			c.down.Store(false)
+			slog.InfoContext(ctx, "Redis is back")
+		}
+		return nil
+	})
+	return c
 }
+
+func (c *sharedCache) isUp() bool { return c != nil && !c.down.Load() }
 
 // key names an alias in any spelling, or one generated code. The braces put both in
 // one slot of a cluster, so that one command reads them.
@@ -61,39 +66,62 @@ func (c *sharedCache) key(code string, alias bool) string {
 	return c.prefix + "{" + fold(code) + "}" + code
 }
 
-func (c *sharedCache) get(ctx context.Context, code string) (l link, ok bool) {
-	if c == nil || c.down.Load() {
-		return l, false
+// get shares a round trip with the other visits that are waiting for Redis.
+func (c *sharedCache) get(ctx context.Context, code string) (link, bool) {
+	wanted := &lookup{code: code}
+	if !c.isUp() || c.reads.Do(ctx, "", wanted) != nil {
+		return link{}, false
 	}
-	ctx, cancel := context.WithTimeout(ctx, redisTimeout)
-	defer cancel()
-	values, err := c.client.MGet(ctx, c.key(code, true), c.key(code, false)).Result()
-	c.note(err)
-	for _, value := range values {
-		if text, found := value.(string); found {
-			err := json.Unmarshal([]byte(text), &l)
-			return l, err == nil && !c.changes.isOutdated(l)
-		}
-	}
-	return l, false
+	return wanted.link, wanted.found
 }
 
+func (c *sharedCache) getAll(ctx context.Context, lookups []*lookup) error {
+	pipe := c.client.Pipeline()
+	replies := make([]*redis.SliceCmd, len(lookups))
+	for i, wanted := range lookups {
+		replies[i] = pipe.MGet(ctx, c.key(wanted.code, true), c.key(wanted.code, false))
+	}
+	_, err := pipe.Exec(ctx)
+	c.note(err)
+	for i, wanted := range lookups {
+		for _, value := range replies[i].Val() {
+			if text, ok := value.(string); ok && !wanted.found {
+				wanted.found = json.Unmarshal([]byte(text), &wanted.link) == nil
+			}
+		}
+	}
+	return nil
+}
+
+// fill stores links that were read from a database. It replaces nothing, since a
+// change may have come after the read.
+func (c *sharedCache) fill(ctx context.Context, links []link) {
+	if !c.isUp() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), redisTimeout)
+	defer cancel()
+	pipe := c.client.Pipeline()
+	for _, l := range links {
+		pipe.SetNX(ctx, c.key(l.Code, l.Alias), l.encode(), sharedTTL)
+	}
+	_, err := pipe.Exec(ctx)
+	c.note(err)
+}
+
+// put stores a link that was just written.
 func (c *sharedCache) put(ctx context.Context, l link) {
-	if c == nil || c.down.Load() {
+	if !c.isUp() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, redisTimeout)
 	defer cancel()
-	value, _ := json.Marshal(l) // a link has only strings, numbers and booleans
-	c.note(c.client.Eval(ctx, putNewer, []string{c.key(l.Code, l.Alias)}, value, l.Version, sharedTTL.Milliseconds()).Err())
+	c.note(c.client.Eval(ctx, putNewer, []string{c.key(l.Code, l.Alias)}, l.encode(), l.Version, sharedTTL.Milliseconds()).Err())
 }
 
-// changed is put for a new version of a link.
-func (c *sharedCache) changed(ctx context.Context, l link) {
-	if c != nil {
-		c.changes.add(l)
-		c.put(ctx, l)
-	}
+func (l *link) encode() []byte {
+	value, _ := json.Marshal(l) // a link has only strings, numbers and booleans
+	return value
 }
 
 // note takes Redis out of use after an error.
@@ -101,18 +129,4 @@ func (c *sharedCache) note(err error) {
 	if err != nil && !errors.Is(err, context.Canceled) && !c.down.Swap(true) {
 		slog.Warn("Redis is failing; reading links from the database", "error", err)
 	}
-}
-
-// poll follows the changes, and brings Redis back into use once it is well. A database
-// that is down does not keep Redis out of use, since Redis is then all that there is.
-func (c *sharedCache) poll(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
-	defer cancel()
-	recovered := c.down.Load() && c.ping(ctx) == nil
-	err := c.changes.poll(ctx)
-	if recovered {
-		c.down.Store(false)
-		slog.Info("Redis is back")
-	}
-	return err
 }

@@ -98,5 +98,9 @@ func TestDatabaseOutage(t *testing.T) {
 	user.Post(t, urls, object{"long_url": target, "custom_alias": "outage"}).Want(http.StatusServiceUnavailable)
 	proxy.Heal()
 	becomes(t, d, "/readyz", http.StatusOK)
-	assert.Equal(t, target, location(t, in, shorten(t, user, target)))
+	// Each idle connection that the outage broke may fail one more request.
+	servicetest.Eventually(t, settle, "writes work again", func() bool {
+		return user.Post(t, urls, object{"long_url": target, "custom_alias": "outage"}).Status == http.StatusCreated
+	})
+	assert.Equal(t, target, location(t, in, "outage"))
 }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -28,17 +30,18 @@ type store struct{ shards []*shard }
 
 type shard struct {
 	*sqlstore.Store
-	find    *sql.Stmt
-	replica *replica // nil if there is none
+	name    string
+	misses  *app.Gate // admits the visits that no cache can answer
+	replica *replica  // nil if there is none
 }
 
 const (
 	linkColumns = `code, alias, id, owner, long_url, blob_key, size, permanent, created_at, expires_at, deleted, blocked, version`
-	findLink    = `SELECT ` + linkColumns + ` FROM links WHERE folded = $1 AND (alias OR code = $2)`
+	selectLinks = `SELECT ` + linkColumns + ` FROM links WHERE `
 )
 
-func scanLink(scan func(...any) error) (l link, err error) {
-	err = scan(&l.Code, &l.Alias, &l.ID, &l.Owner, &l.LongURL, &l.BlobKey, &l.Size, &l.Permanent,
+func scanLink(row sqlrows.Row) (l link, err error) {
+	err = row.Scan(&l.Code, &l.Alias, &l.ID, &l.Owner, &l.LongURL, &l.BlobKey, &l.Size, &l.Permanent,
 		&l.CreatedAt, &l.ExpiresAt, &l.Deleted, &l.Blocked, &l.Version)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = errUnknown
@@ -49,15 +52,11 @@ func scanLink(scan func(...any) error) (l link, err error) {
 func openStore(ctx context.Context, a *app.App) (*store, error) {
 	schema, _ := fs.Sub(files, "schema")
 	s := new(store)
-	for _, db := range a.Shards {
+	for i, db := range a.Shards {
 		if err := db.Migrate(ctx, schema, "links"); err != nil {
 			return nil, err
 		}
-		find, err := db.DB().PrepareContext(ctx, findLink)
-		if err != nil {
-			return nil, err
-		}
-		s.shards = append(s.shards, &shard{db.Store, find, watchReplica(a, db)})
+		s.shards = append(s.shards, &shard{db.Store, strconv.Itoa(i), a.NewGate(), watchReplica(a, db)})
 	}
 	return s, a.SQL.Migrate(ctx, schema, "unsharded")
 }
@@ -71,40 +70,48 @@ func (s *store) get(ctx context.Context, code string) (link, error) {
 	if !wellFormed(code) {
 		return link{}, errUnknown
 	}
-	return scanLink(s.shardOf(code).find.QueryRowContext(ctx, fold(code), code).Scan)
+	return scanLink(s.shardOf(code).QueryRowContext(ctx, selectLinks+`folded = $1 AND (alias OR code = $2)`, fold(code), code))
 }
 
-// getRecent is get, but may return a version that was replaced up to maxReplicaLag
-// ago. Only the primary can say that a link does not exist.
-func (s *store) getRecent(ctx context.Context, code string) (link, error) {
-	if l, ok := s.shardOf(code).replica.get(ctx, code); ok {
-		return l, nil
+// findAll returns every link whose code folds like one of the lookups'. They go as one
+// argument, so that the statement stays prepared.
+func findAll(ctx context.Context, db sqlrows.Querier, dialect sqlstore.Dialect, lookups []*lookup) ([]link, error) {
+	folded := make([]string, len(lookups))
+	for i, wanted := range lookups {
+		folded[i] = fold(wanted.code)
 	}
-	return s.get(ctx, code)
+	if dialect == sqlstore.Postgres {
+		return sqlrows.QueryAll(ctx, db, scanLink, selectLinks+`folded = ANY($1)`, folded)
+	}
+	list, _ := json.Marshal(folded) // strings cannot fail
+	return sqlrows.QueryAll(ctx, db, scanLink, selectLinks+`folded IN (SELECT value FROM json_each($1))`, string(list))
 }
 
 // insert stores l, or returns [kgs.ErrTaken].
+//
+// A new alias counts as a change, since caches may hold an earlier link of that name
+// which a failover lost.
 func (s *store) insert(ctx context.Context, l link) error {
-	return s.shardOf(l.Code).Tx(ctx, func(tx *sql.Tx) error {
-		twins := []string{"", l.Code}
-		if l.Alias {
-			twins = twins[:1]
+	twins := []string{"", l.Code}
+	if l.Alias {
+		twins = twins[:1]
+	}
+	purgeAt := sql.NullInt64{Int64: l.ExpiresAt, Valid: l.ExpiresAt != 0}
+	changedAt := sql.NullInt64{Int64: time.Now().UnixMicro(), Valid: l.Alias}
+	for _, twin := range twins {
+		inserted, err := rowsChanged(s.shardOf(l.Code).ExecContext(ctx, `
+			INSERT INTO links (folded, code, twin, alias, id, owner, long_url, blob_key, size, permanent,
+				created_at, expires_at, purge_at, version, changed_at)
+			SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15
+			WHERE NOT EXISTS (SELECT 1 FROM links WHERE folded = $1 AND (alias OR code = $2))
+			ON CONFLICT DO NOTHING`,
+			fold(l.Code), l.Code, twin, l.Alias, l.ID, l.Owner, l.LongURL, l.BlobKey, l.Size, l.Permanent,
+			l.CreatedAt, l.ExpiresAt, purgeAt, l.Version, changedAt))
+		if err != nil || inserted > 0 {
+			return err
 		}
-		for _, twin := range twins {
-			err := tx.QueryRowContext(ctx, `
-				INSERT INTO links (folded, code, twin, alias, id, owner, long_url, blob_key, size, permanent,
-					created_at, expires_at, purge_at, version)
-				SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14
-				WHERE NOT EXISTS (SELECT 1 FROM links WHERE folded = $1 AND (alias OR code = $2))
-				ON CONFLICT DO NOTHING RETURNING id`,
-				fold(l.Code), l.Code, twin, l.Alias, l.ID, l.Owner, l.LongURL, l.BlobKey, l.Size, l.Permanent,
-				l.CreatedAt, l.ExpiresAt, sql.NullInt64{Int64: l.ExpiresAt, Valid: l.ExpiresAt != 0}, l.Version).Scan(&l.ID)
-			if !errors.Is(err, sql.ErrNoRows) {
-				return err
-			}
-		}
-		return kgs.ErrTaken
-	})
+	}
+	return kgs.ErrTaken
 }
 
 // update applies edit to the link with exactly this code, as its next version.
@@ -112,12 +119,12 @@ func (s *store) insert(ctx context.Context, l link) error {
 // Versions keep up with the clock. After a failover the caches may hold a link or a
 // change that the database lost, and whatever is written later must outrank it.
 func (s *store) update(ctx context.Context, code string, edit func(*link) error) (l link, err error) {
-	err = s.shardOf(code).Tx(ctx, func(tx *sql.Tx) error {
+	err = s.shardOf(code).Write(ctx, func(tx *sqlstore.WriteTx) error {
 		now := time.Now().UnixMicro()
 		if l, err = scanLink(tx.QueryRowContext(ctx, `
 			UPDATE links SET changed_at = $1, version = CASE WHEN version < $1 THEN $1 ELSE version + 1 END
 			WHERE folded = $2 AND code = $3 RETURNING `+linkColumns,
-			now, fold(code), code).Scan); err != nil {
+			now, fold(code), code)); err != nil {
 			return err
 		}
 		if err := edit(&l); err != nil {
@@ -131,18 +138,19 @@ func (s *store) update(ctx context.Context, code string, edit func(*link) error)
 	return l, err
 }
 
-// newestFirst is the order of both lists: an owner's links, and the reports.
+// newestFirst is the order of every list.
 var newestFirst, _ = pagination.NewOrder(pagination.Dollar, pagination.Column[int64]{Name: "id", Desc: true, Value: func(id int64) any { return id }})
 
-// owned returns the fetch of an owner's links. A page asks every shard.
-func (s *store) owned(owner int64) pagination.Fetch[link, int64] {
+// listed returns the fetch of the links that meet a condition and are not deleted. A
+// page asks every shard.
+func (s *store) listed(where string, args ...any) pagination.Fetch[link, int64] {
 	return func(ctx context.Context, seek pagination.Seek[int64]) (all []link, _ error) {
-		clause, err := newestFirst.SQL(seek, owner)
+		clause, err := newestFirst.SQL(seek, args...)
 		if err != nil {
 			return nil, err
 		}
 		for _, shard := range s.shards {
-			links, err := shard.links(ctx, `owner = $1 AND NOT deleted AND `+clause.String(), clause.Args...)
+			links, err := shard.links(ctx, where+` AND NOT deleted AND `+clause.String(), clause.Args...)
 			if err != nil {
 				return nil, err
 			}
@@ -155,18 +163,13 @@ func (s *store) owned(owner int64) pagination.Fetch[link, int64] {
 }
 
 func (s *shard) links(ctx context.Context, where string, args ...any) ([]link, error) {
-	scan := func(rows sqlrows.Row) (link, error) { return scanLink(rows.Scan) }
-	return sqlrows.QueryAll(ctx, s.DB(), scan, `SELECT `+linkColumns+` FROM links WHERE `+where, args...)
+	return sqlrows.QueryAll(ctx, s.Store, scanLink, selectLinks+where, args...)
 }
 
-// write runs one statement, and returns how many rows it changed.
-func write(ctx context.Context, db *sqlstore.Store, statement string, args ...any) (rows int64, err error) {
-	err = db.Tx(ctx, func(tx *sql.Tx) error {
-		result, err := tx.ExecContext(ctx, statement, args...)
-		if err == nil {
-			rows, err = result.RowsAffected()
-		}
-		return err
-	})
-	return rows, err
+func rowsChanged(result sql.Result, err error) (int, error) {
+	if err != nil {
+		return 0, err
+	}
+	n, err := result.RowsAffected()
+	return int(n), err
 }

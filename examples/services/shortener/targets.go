@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/netip"
 	"os"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -15,18 +16,22 @@ import (
 	"github.com/gathuni/gathuni/examples/services/internal/web"
 )
 
-// maxURLBytes limits a long URL as it is given. Escaping can make it longer.
+// maxURLBytes limits a long URL. An escape such as %E0 counts as the one byte that it
+// stands for, so a Bengali URL is as long after the service has escaped it as before.
 const maxURLBytes = 2048
+
+var escape = regexp.MustCompile(`%[[:xdigit:]]{2}`)
 
 // targets decides where a link may lead. It never contacts a host or looks one up.
 type targets struct {
-	base      string   // -base-url without a final slash, or ""
-	own       []string // URLs of this service
+	origin    func(*http.Request) string // the scheme and host that a request came to
+	base      string                     // -base-url without a final slash, or ""
+	own       []string                   // URLs of this service
 	blocklist blocklist
 }
 
-func newTargets(listenURL, baseURL, blocklistFile string) (*targets, error) {
-	t := &targets{own: []string{listenURL}}
+func newTargets(origin func(*http.Request) string, listenURL, baseURL, blocklistFile string) (*targets, error) {
+	t := &targets{origin: origin, own: []string{listenURL}}
 	if baseURL != "" {
 		u, err := parseHTTP(baseURL)
 		if err != nil || u.Href(false) != u.Protocol()+"//"+u.Host()+"/" {
@@ -53,22 +58,22 @@ func (t *targets) shortURL(r *http.Request, code string) string {
 	if t.base != "" {
 		return t.base + "/" + code
 	}
-	return "http://" + r.Host + "/" + code
+	return t.origin(r) + "/" + code
 }
 
 // accept returns the Location for a long URL that came in r, or a 400.
 func (t *targets) accept(r *http.Request, longURL string) (string, error) {
-	if len(longURL) > maxURLBytes {
-		return "", web.Errorf(http.StatusBadRequest, "long_url is over %d bytes", maxURLBytes)
+	if len(escape.ReplaceAllLiteralString(longURL, "%")) > maxURLBytes {
+		return "", badURL("is too long; the limit is " + web.Count(maxURLBytes) + " Latin letters, or a third as many Bengali ones")
 	}
 	u, err := parseHTTP(longURL)
 	switch {
 	case err != nil:
-		return "", web.Errorf(http.StatusBadRequest, "long_url %v", err)
+		return "", badURL(err.Error())
 	case t.isOwn(r, u):
-		return "", web.Errorf(http.StatusBadRequest, "long_url leads back to this service")
+		return "", badURL("leads back to this service")
 	case t.blocklist.covers(hostOf(u)):
-		return "", web.Errorf(http.StatusBadRequest, "long_url's host is on the blocklist")
+		return "", badURL("leads to a site on the blocklist")
 	}
 	// Some servers tell apart spellings that browsers take as equal, so keep the
 	// user's where a header can carry it. No header can end in a space.
@@ -77,6 +82,27 @@ func (t *targets) accept(r *http.Request, longURL string) (string, error) {
 		return strings.TrimRight(longURL, " "), nil
 	}
 	return u.Href(false), nil
+}
+
+func badURL(fault string) error {
+	return web.Errorf(http.StatusBadRequest, "the URL %s", fault).In("long_url")
+}
+
+// codeIn returns the code of a short link that someone has typed, whole or in part.
+func (t *targets) codeIn(r *http.Request, text string) (string, error) {
+	text = trimPunctuation(strings.TrimLeft(strings.TrimSpace(text), "/"))
+	if !strings.ContainsAny(text, "/.:") {
+		return text, nil
+	}
+	if !strings.Contains(text, "://") {
+		text = "http://" + text
+	}
+	u, err := parseHTTP(text)
+	if err != nil || !t.isOwn(r, u) {
+		return "", web.Errorf(http.StatusBadRequest, "that is not a link of this service, whose links start with %s", t.shortURL(r, "")).In("code")
+	}
+	code, _, _ := strings.Cut(strings.TrimPrefix(u.Pathname(), "/"), "/")
+	return code, nil
 }
 
 // screen marks l as blocked if its host has joined the blocklist since it was made.
@@ -89,7 +115,7 @@ func (t *targets) screen(l link) link {
 }
 
 func (t *targets) isOwn(r *http.Request, u *whatwg.Url) bool {
-	names := append([]string{"http://" + r.Host}, t.own...)
+	names := append([]string{t.origin(r), "http://" + r.Host}, t.own...)
 	if local, ok := r.Context().Value(http.LocalAddrContextKey).(net.Addr); ok {
 		names = append(names, "http://"+local.String()) // the listen address may be a wildcard
 	}
@@ -121,7 +147,7 @@ func parseHTTP(text string) (*whatwg.Url, error) {
 		u, err = asciiHosts.Parse(text)
 	}
 	if err != nil || !utf8.ValidString(text) || u.Scheme() != "http" && u.Scheme() != "https" {
-		return nil, errors.New("must be a valid URL that starts with http:// or https://")
+		return nil, errors.New("must be valid, and start with http:// or https://")
 	}
 	return u, nil
 }

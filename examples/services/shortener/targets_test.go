@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gathuni/gathuni/examples/services/internal/app"
 	"github.com/gathuni/gathuni/internal/testkit/publicdata"
 )
 
@@ -20,7 +21,7 @@ import (
 func acceptor(t *testing.T, blocked string) func(string) (string, error) {
 	path := filepath.Join(t.TempDir(), "blocklist.txt")
 	require.NoError(t, os.WriteFile(path, []byte(blocked), 0o600))
-	targets, err := newTargets("http://127.0.0.1:8081", "https://Short.example/", path)
+	targets, err := newTargets(app.Config{}.Origin, "http://127.0.0.1:8081", "https://Short.example/", path)
 	require.NoError(t, err)
 	return func(longURL string) (string, error) {
 		return targets.accept(&http.Request{Host: "front.example:8443"}, longURL)
@@ -84,6 +85,17 @@ func TestLocationOfALongURL(t *testing.T) {
 	}
 }
 
+func TestALocationIsAcceptedAgain(t *testing.T) {
+	accept := acceptor(t, "")
+	location, err := accept("https://example.com/" + strings.Repeat("ক", 676))
+	require.NoError(t, err)
+	again, err := accept(location)
+	require.NoError(t, err)
+	assert.Equal(t, location, again)
+	_, err = accept(location + "%E0")
+	assert.Error(t, err)
+}
+
 func TestOwnAddressIsRefusedInEverySpelling(t *testing.T) {
 	accept := acceptor(t, "")
 	for _, own := range []string{
@@ -115,23 +127,5 @@ func TestBlocklistSeesTheBrowsersHost(t *testing.T) {
 	for _, other := range []string{"http://notbad.example", "http://bad.example.com", "http://bad.example@good.example", "http://good.example/bad.example"} {
 		_, err := accept(other)
 		assert.NoError(t, err, other)
-	}
-}
-
-func TestBlocklistFile(t *testing.T) {
-	for _, text := range []string{
-		"a.example\nb.example",
-		"\ufeffa.example\r\n\r\nb.example\r\n",
-		"a.example\rb.example\r",
-		"# hosts\n  A.Example.  # phishing\n*.b.example\t\n",
-		"\xff\xfe" + strings.Join(strings.Split("a.example\r\nb.example", ""), "\x00") + "\x00", // UTF-16
-	} {
-		list, err := readBlocklist(strings.NewReader(text))
-		require.NoError(t, err, "%q", text)
-		assert.Equal(t, blocklist{"a.example": true, "b.example": true}, list, "%q", text)
-	}
-	for _, line := range []string{"https://b.example/", "b.example/path", "b.example:80", "b.example,c.example", "b.example\tc.example", "0.0.0.0 b.example", `"b.example"`, "b.*", "."} {
-		_, err := readBlocklist(strings.NewReader("a.example\n" + line))
-		assert.ErrorContains(t, err, "line 2", line)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/gathuni/gathuni/examples/services/internal/web"
 )
@@ -22,11 +23,11 @@ func (s *service) visit(w http.ResponseWriter, r *http.Request) {
 	if e == nil {
 		return
 	}
-	if r.Method == http.MethodGet {
+	if r.Method == http.MethodGet && !isRobot(r.UserAgent()) {
 		_ = s.clicks.recorder.Record(e.Code, now) // a full recorder counts what it drops
 	}
 	if e.isPaste() {
-		s.render(w, http.StatusOK, "paste.html", view{Code: e.Code, Size: e.Size})
+		s.render(w, http.StatusOK, "paste.html", view{Code: e.Code, Size: e.Size, ExpiresAt: e.ExpiresAt})
 		return
 	}
 	w.Header()["Location"] = e.location
@@ -42,16 +43,35 @@ func (s *service) visit(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusMovedPermanently)
 }
 
+// visitPath serves a link that has more after a slash, as in "/hack26/" or "/notes/raw).".
+func (s *service) visitPath(w http.ResponseWriter, r *http.Request) {
+	switch trimPunctuation(r.PathValue("rest")) {
+	case "":
+		s.visit(w, r)
+	case "raw":
+		s.raw(w, r)
+	default:
+		s.refuse(w, r, "", unknown)
+	}
+}
+
+// trimPunctuation drops what a sentence leaves on the end of a link, such as ")." or the
+// Bengali full stop. A hyphen stays, as an alias may end in one.
+func trimPunctuation(text string) string {
+	return strings.TrimRightFunc(text, func(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
 // open returns the active link that r names, or else answers r and returns nil.
 func (s *service) open(w http.ResponseWriter, r *http.Request, now time.Time) *entry {
-	e, err := s.cache.get(r.PathValue("code"), now)
+	code := trimPunctuation(r.PathValue("code"))
+	e, err := s.cache.get(r.Context(), code, now)
 	switch {
 	case err == nil && e.status(now) == active:
 		return e
 	case err == nil:
-		s.refuse(w, r, e.status(now))
+		s.refuse(w, r, code, e.status(now))
 	case errors.Is(err, errUnknown):
-		s.refuse(w, r, "unknown")
+		s.refuse(w, r, code, unknown)
 	default:
 		web.Fail(w, r, err)
 	}
@@ -59,9 +79,9 @@ func (s *service) open(w http.ResponseWriter, r *http.Request, now time.Time) *e
 }
 
 // refuse answers 404 or 410, with a page for a person and a problem for a program.
-func (s *service) refuse(w http.ResponseWriter, r *http.Request, reason string) {
+func (s *service) refuse(w http.ResponseWriter, r *http.Request, code, reason string) {
 	status, err := http.StatusGone, errGone(reason)
-	if reason == "unknown" {
+	if reason == unknown {
 		status, err = http.StatusNotFound, errUnknown
 	}
 	if !strings.Contains(r.Header.Get("Accept"), "text/html") {
@@ -69,7 +89,7 @@ func (s *service) refuse(w http.ResponseWriter, r *http.Request, reason string) 
 		return
 	}
 	v := view{Status: status, Reason: reason}
-	if code := r.PathValue("code"); wellFormed(code) {
+	if wellFormed(code) {
 		v.Code = code
 	}
 	s.render(w, status, "gone.html", v)
@@ -77,9 +97,9 @@ func (s *service) refuse(w http.ResponseWriter, r *http.Request, reason string) 
 
 // A view fills one of the templates in page/.
 type view struct {
-	Status       int
-	Code, Reason string
-	Size         int64
+	Status          int
+	Code, Reason    string
+	Size, ExpiresAt int64
 }
 
 func (s *service) render(w http.ResponseWriter, status int, name string, v view) {

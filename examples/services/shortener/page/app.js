@@ -1,62 +1,23 @@
-import { $, accountDialog, ago, api, attempt, copy, count, el, onChoice, onDialog, onSubmit, openDialog, plural, session, toast } from "./base.js";
+import { $, ago, api, attempt, copy, count, el, onChoice, onDialog, onSubmit, openDialog, plural, toast } from "./base.js";
 import { chart } from "./chart.js";
-import { bytes, readable } from "./format.js";
+import { expiry, readable, target, withScheme } from "./format.js";
+import { readList, showRows } from "./list.js";
+import { keepFresh } from "./refresh.js";
+import { session } from "./session.js";
 
 const pageSize = 10;
 const refreshMs = 5000;
 const user = session("shortener");
 
-let links = []; // those loaded so far, newest first
-let cursor; // of the next page, if there is one
+let links = []; // the newest of the owner's
+let wanted = pageSize; // how many of them to show
+let edits = 0; // counts this tab's changes, which outdate a read that is in flight
 let selected; // the link in the detail card
+let editing; // the link that the open dialog is about
 let kind = "link";
 let step = "minute";
 
-const call = (method, path, options) => api(method, `/api/v1${path}`, { token: user.get()?.token, ...options });
-
-// target describes what a link leads to. The service forgets that soon after the link expires.
-function target(link) {
-  if (link.long_url) return readable(link.long_url);
-  return link.size ? `Paste of ${bytes(link.size)}` : `This ${link.kind} is no longer kept`;
-}
-
-// Accounts
-
-async function start() {
-  const me = user.get();
-  $("#welcome").hidden = Boolean(me);
-  $("#home").hidden = $("#open-account").hidden = !me;
-  $("#who").textContent = me?.email ?? "Account";
-  [links, cursor] = [[], undefined];
-  select(undefined);
-  $("#none").hidden = true; // until the first page says so
-  if (!me) return;
-  try {
-    await loadMore();
-  } catch (error) {
-    if (error.status !== 401) throw error;
-    user.clear();
-    toast("This service does not know your token. Please sign up again.");
-    return start();
-  }
-  select(links[0]);
-}
-
-onSubmit($("#signup"), async ({ email }) => {
-  const { token } = await call("POST", "/users", { json: { email } });
-  user.set({ email, token });
-  await attempt(start)();
-});
-
-onSubmit($("#signin"), async (fields) => {
-  const token = fields.token.trim();
-  await call("GET", "/urls?limit=1", { token });
-  user.set({ token });
-  $("#signin").reset();
-  await attempt(start)();
-});
-
-accountDialog(user, start);
+const call = (method, path, options) => user.api(method, `/api/v1${path}`, options);
 
 // Shortening and pasting
 
@@ -64,7 +25,7 @@ const form = $("#create");
 
 function arrangeForm() {
   for (const part of form.querySelectorAll("[data-kind]")) part.hidden = part.disabled = part.dataset.kind !== kind;
-  $("#date").hidden = form.date.disabled = form.expiry.value !== "date";
+  $("#date").hidden = form.expires_at.disabled = form.expiry.value !== "date";
   $("#submit").textContent = kind === "link" ? "Shorten" : "Share";
 }
 
@@ -74,38 +35,45 @@ onChoice($("#kinds"), (choice) => {
   arrangeForm();
 });
 
-onSubmit(form, async ({ long_url, alias, expiry, date, permanent }) => {
+onSubmit(form, async (fields) => {
   const options = {};
-  if (alias) options.custom_alias = alias;
-  if (expiry) options.expires_at = new Date(date ?? Date.now() + expiry * 1000).toISOString();
+  if (fields.custom_alias) options.custom_alias = fields.custom_alias;
+  if (fields.expiry) options.expires_at = new Date(fields.expires_at ?? Date.now() + fields.expiry * 1000).toISOString();
   const link = kind === "link"
-    ? await call("POST", "/urls", { json: { long_url: long_url.trim(), permanent: Boolean(permanent), ...options } })
+    ? await call("POST", "/urls", { json: { long_url: withScheme(fields.long_url), permanent: Boolean(fields.permanent), ...options } })
     : await call("POST", `/pastes?${new URLSearchParams(options)}`, { body: form.text.value });
   form.reset();
   arrangeForm();
-  links.unshift(link);
-  select(link);
+  wanted = Math.max(wanted, links.length + 1);
+  edited([link, ...without(link)], link.code);
   $("#copy").focus();
 });
 
 // The owner's list
 
-async function loadMore() {
-  $("#more").disabled = true;
-  try {
-    const page = await call("GET", `/urls?${new URLSearchParams({ limit: pageSize, ...(cursor && { cursor }) })}`);
-    const known = new Set(links.map((link) => link.code));
-    links.push(...page.urls.filter((link) => !known.has(link.code)));
-    cursor = page.next_cursor;
-    showList();
-  } finally {
-    $("#more").disabled = false;
-  }
+const without = ({ code }) => links.filter((link) => link.code !== code);
+
+// edited shows the list as a change has left it, with no wait for the next read.
+function edited(changed, code) {
+  edits++;
+  links = changed;
+  select(code);
+}
+
+async function load() {
+  if (!user.get()) return;
+  const before = edits;
+  const { items, more } = await readList((path) => call("GET", path), "/urls", "urls", wanted);
+  if (edits !== before) return load();
+  links = items;
+  $("#more").hidden = !more;
+  show(selected?.code);
+  await showStats();
 }
 
 function row(link) {
   const onclick = () => {
-    select(link);
+    select(link.code);
     $("#detail").focus();
   };
   return el("li", { "data-code": link.code },
@@ -119,19 +87,28 @@ function row(link) {
       el("span", { class: "muted small" }, ago(link.created_at))));
 }
 
-function showList() {
-  $("#links").replaceChildren(...links.map(row));
-  $("#more").hidden = !cursor;
-  $("#none").hidden = links.length > 0 || Boolean(cursor);
-}
-
-$("#more").onclick = attempt(loadMore);
+$("#more").onclick = () => {
+  wanted += pageSize;
+  refresh();
+};
 
 // The selected link
 
-function select(link) {
+function select(code) {
+  show(code);
+  attempt(showStats)();
+}
+
+// show draws the list, and the detail of the link with this code or else of the newest.
+function show(code) {
+  const link = links.find((link) => link.code === code) ?? links[0];
+  if (link?.code !== selected?.code) {
+    $("#today").textContent = "–";
+    $("#chart").replaceChildren(chart([], step));
+  }
   selected = link;
-  showList();
+  showRows($("#links"), links.map(row));
+  $("#none").hidden = links.length > 0 || !$("#more").hidden;
   $("#detail").hidden = !link;
   if (!link) return;
   $("#short").href = link.short_url;
@@ -139,27 +116,28 @@ function select(link) {
   $("#target").textContent = $("#target").title = target(link);
   $("#facts").textContent = [
     `Made ${ago(link.created_at)}`,
-    link.expires_at && `${link.status === "expired" ? "expired" : "expires"} ${ago(link.expires_at)}`,
+    link.expires_at && expiry(link.expires_at),
     link.permanent && "permanent",
     link.status === "blocked" && "blocked",
   ].filter(Boolean).join(" · ");
   $("#download").hidden = link.status !== "active";
-  if (link.status === "active") $("#qr").src = $("#download").href = `/api/v1/urls/${link.code}/qr`;
+  const qr = `/api/v1/urls/${link.code}/qr`;
+  if (link.status === "active" && !($("#qr").src.endsWith(qr) && $("#qr").naturalWidth)) $("#qr").src = $("#download").href = qr;
   $("#download").download = `${link.code}.png`;
   $("#open-retarget").hidden = link.kind === "paste" || link.status !== "active";
   $("#total").textContent = count(link.total_clicks);
-  $("#today").textContent = "–";
-  $("#chart").replaceChildren(chart([], step));
-  attempt(showStats)();
 }
 
 async function showStats() {
-  const [link, asked] = [selected, step];
+  if (!selected) return;
+  const [{ code }, asked] = [selected, step];
   const tz = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const stats = await call("GET", `/urls/${link.code}/stats?${new URLSearchParams({ step, tz })}`);
-  if (link !== selected || asked !== step) return;
-  link.total_clicks = stats.total_clicks;
-  $("#links [aria-current] .tally").textContent = plural(stats.total_clicks, "click");
+  const stats = await call("GET", `/urls/${code}/stats?${new URLSearchParams({ step, tz })}`).catch((error) => {
+    if (error.status !== 410) throw error; // deleted elsewhere, as the next read of the list will show
+  });
+  if (!stats || code !== selected?.code || asked !== step) return;
+  selected.total_clicks = stats.total_clicks;
+  showRows($("#links"), links.map(row));
   $("#total").textContent = count(stats.total_clicks);
   $("#today").textContent = count(stats.today);
   $("#chart").replaceChildren(chart(stats.series, step));
@@ -169,38 +147,38 @@ onChoice($("#steps"), (choice) => {
   step = choice;
   return showStats();
 });
-setInterval(attempt(() => selected && !document.hidden && !$("dialog[open]") && showStats()), refreshMs);
 
 $("#copy").onclick = () => copy(selected.short_url);
 
 $("#open-retarget").onclick = () => {
+  editing = selected;
   openDialog($("#retarget"));
-  $("#remembered").hidden = !selected.permanent;
-  $("#retarget").long_url.value = selected.long_url;
+  $("#remembered").hidden = !editing.permanent;
+  $("#retarget").long_url.value = readable(editing.long_url);
 };
 onDialog($("#retarget"), async ({ long_url }) => {
-  const link = selected;
-  select(Object.assign(link, await call("PATCH", `/urls/${link.code}`, { json: { long_url: long_url.trim() } })));
+  const changed = await call("PATCH", `/urls/${editing.code}`, { json: { long_url: withScheme(long_url) } });
+  edited(links.map((link) => (link.code === changed.code ? changed : link)), changed.code);
 });
 
 $("#open-delete").onclick = () => {
-  $("#doomed").textContent = `/${selected.code}`;
+  editing = selected;
+  $("#doomed").textContent = `/${editing.code}`;
+  $("#lingers").hidden = !editing.permanent;
   openDialog($("#delete"));
 };
 onDialog($("#delete"), async () => {
-  const doomed = selected;
+  const doomed = editing;
   await call("DELETE", `/urls/${doomed.code}`);
-  links = links.filter((link) => link !== doomed);
-  select(links[0]);
+  edited(without(doomed));
   toast(`Deleted /${doomed.code}`);
 });
 
 // Reports, which need no account
 
 $("#open-report").onclick = () => openDialog($("#report"));
-onDialog($("#report"), async (fields) => {
-  const code = fields.code.trim().replace(/^(https?:\/\/)?[^/]*[.:][^/]*/, "").match(/[^/?#]+/)?.[0] ?? "";
-  await api("POST", "/api/v1/reports", { json: { code, reason: fields.reason } });
+onDialog($("#report"), async ({ code, reason }) => {
+  await api("POST", "/api/v1/reports", { json: { code, reason } });
   toast("Thank you. Your report is waiting for review.");
 });
 
@@ -212,4 +190,16 @@ if (reported) {
   $("#report").code.value = reported;
 }
 
-attempt(start)();
+// Accounts
+
+const refresh = keepFresh(load, refreshMs);
+
+user.forms({
+  signUp: ({ email }) => user.signUp("/api/v1/users", { email }, { email }),
+  identify: (token) => api("GET", "/api/v1/me", { token }),
+});
+user.start((me) => {
+  $("#welcome").hidden = Boolean(me);
+  $("#home").hidden = !me;
+  refresh();
+});
