@@ -31,6 +31,13 @@ type MarkStore interface {
 	Fold(ctx context.Context) (more bool, err error)
 }
 
+// A Mark is the arguments of one [MarkStore.Set], for a store that takes many at once.
+type Mark struct {
+	Key    string
+	User   int64
+	Marked bool
+}
+
 // MarksOptions configures a [Marks].
 type MarksOptions struct {
 	// Interval is the time between folds. The default is [DefaultInterval].

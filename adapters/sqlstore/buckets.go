@@ -122,7 +122,7 @@ func (b *Buckets) Top(ctx context.Context, from, to counter.Minute, k int) ([]co
 	byMinute := b.s.dialect.pick("", " INDEXED BY gathuni_buckets_minute")
 	top, err := queryAll(ctx, b.s.db, scan, `SELECT key, `+sumOfTotals+` FROM gathuni_buckets`+byMinute+`
 		WHERE name = $1 AND minute + 0 >= $2 AND minute + 0 < $3 AND total > 0
-		GROUP BY key ORDER BY 2 DESC, key LIMIT $4`, b.name, int64(from), int64(to), k)
+		GROUP BY key ORDER BY 2 DESC, key LIMIT CAST($4 AS BIGINT)`, b.name, int64(from), int64(to), k)
 	return top, wrap("read top keys", err)
 }
 

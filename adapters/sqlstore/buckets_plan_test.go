@@ -45,6 +45,9 @@ type spyConn struct {
 	spy *planSpy
 }
 
+// Prepare fails, so that the store sends each query's text.
+func (spyConn) Prepare(string) (driver.Stmt, error) { return nil, errRefused }
+
 func (c spyConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
 	c.spy.query = query
 	c.spy.args = nil

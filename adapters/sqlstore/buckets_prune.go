@@ -38,28 +38,17 @@ func (b *Buckets) Prune(ctx context.Context, before time.Time) error {
 	}
 }
 
-// PruneMinutes implements [counter.BucketStore]. It goes through the old buckets in
-// the order of the primary key, and deletes a span of them in each transaction.
+// PruneMinutes implements [counter.BucketStore]. It deletes the oldest buckets in short
+// transactions, and leaves for the next call any that a batch is adding to.
 func (b *Buckets) PruneMinutes(ctx context.Context, before counter.Minute) error {
-	const oldAfter = ` FROM gathuni_buckets WHERE name = $1 AND minute < $2 AND (key, minute) > ($3, $4)`
-	scan := func(rows sqlrows.Row) (bucket counter.Bucket, err error) {
-		err = rows.Scan(&bucket.Key, &bucket.Minute)
-		return bucket, err
-	}
-	var after counter.Bucket // no key is empty
+	d := b.s.dialect
+	row := d.pick("ctid", "name, key, minute")
+	oldest := `SELECT ` + row + ` FROM gathuni_buckets WHERE name = $1 AND minute + 0 < $2 ORDER BY minute + 0` +
+		d.firstRows("$3") + d.skipLocked()
 	for {
-		span, err := queryAll(ctx, b.s.db, scan,
-			`SELECT key, minute`+oldAfter+` ORDER BY key, minute`+b.s.dialect.firstRows("$5"),
-			b.name, int64(before), after.Key, int64(after.Minute), pruneBatch)
-		if err != nil || len(span) == 0 {
-			return wrap("find old minutes", err)
-		}
-		last := span[len(span)-1]
-		_, err = b.s.exec(ctx, `DELETE`+oldAfter+` AND (key, minute) <= ($5, $6)`,
-			b.name, int64(before), after.Key, int64(after.Minute), last.Key, int64(last.Minute))
-		if err != nil {
+		n, err := b.s.exec(ctx, `DELETE FROM gathuni_buckets WHERE (`+row+`)`+d.inQuery(oldest), b.name, int64(before), pruneBatch)
+		if err != nil || n < pruneBatch {
 			return wrap("prune minutes", err)
 		}
-		after = last
 	}
 }

@@ -22,8 +22,9 @@ const (
 
 // oldestRecords is a condition for up to $2 records made before the time $1.
 func (d Dialect) oldestRecords() string {
-	return `(consumer, topic, event_id) IN (SELECT consumer, topic, event_id FROM gathuni_handled
-		WHERE handled_us < $1 ORDER BY handled_us LIMIT $2` + d.skipLocked() + `)`
+	row := d.pick("ctid", "consumer, topic, event_id")
+	return `(` + row + `)` + d.inQuery(`SELECT `+row+` FROM gathuni_handled
+		WHERE handled_us < $1 ORDER BY handled_us`+d.firstRows("$2")+d.skipLocked())
 }
 
 type subscription struct{ group, topic string }

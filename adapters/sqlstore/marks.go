@@ -4,53 +4,30 @@ import (
 	"context"
 
 	"github.com/gathuni/gathuni/counter"
+	"github.com/gathuni/gathuni/internal/batch"
 )
 
 // foldBatch is how many deltas one Fold moves.
 const foldBatch = 2000
 
-// Marks is a [counter.MarkStore]. Each change
-// adds a row to a table of deltas, so the users of a busy key share no row.
-type Marks struct{ named }
+// Marks is a [counter.MarkStore]. On Postgres each batch of changes adds a row to a
+// table of deltas, so the users of a busy key share no row. SQLite has one writer
+// anyway, and adds to the total at once.
+type Marks struct {
+	named
+	marking, unmarking *batch.Batcher[*setCall]
+}
 
-// Marks returns the marks of the given name, such as "likes".
+// Marks returns the marks of the given name, such as "likes". Share the result, since
+// its calls are batched together.
 func (s *Store) Marks(ctx context.Context, name string) (*Marks, error) {
 	n, err := s.openNamed(ctx, "marks", name)
 	if err != nil {
 		return nil, err
 	}
-	return &Marks{n}, nil
-}
-
-// Set sets or clears a mark, and moves the count only if that changed it.
-func (m *Marks) Set(ctx context.Context, key string, user int64, marked bool) (bool, error) {
-	if err := counter.ValidateMarks(user, key); err != nil {
-		return false, err
-	}
-	change := `INSERT INTO gathuni_marks (name, key, user_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`
-	addDelta := `INSERT INTO gathuni_mark_deltas (name, key, amount) SELECT $1, $2, 1`
-	if !marked {
-		change = `DELETE FROM gathuni_marks WHERE name = $1 AND key = $2 AND user_id = $3`
-		addDelta = `INSERT INTO gathuni_mark_deltas (name, key, amount) SELECT $1, $2, -1`
-	}
-	var changed int64
-	var err error
-	if m.s.dialect == Postgres { // both writes in one statement and round trip
-		changed, err = m.s.exec(ctx, `WITH changed AS (`+change+` RETURNING 1) `+addDelta+` FROM changed`, m.name, key, user)
-	} else {
-		err = m.s.write(ctx, func(tx session) (err error) {
-			changed, err = tx.exec(ctx, change, m.name, key, user)
-			if err != nil || changed == 0 {
-				return err
-			}
-			_, err = tx.exec(ctx, addDelta, m.name, key)
-			return err
-		})
-	}
-	if err != nil {
-		return false, wrap("set a mark", err)
-	}
-	return changed > 0, nil
+	m := &Marks{named: n}
+	m.marking, m.unmarking = m.newBatcher(true), m.newBatcher(false)
+	return m, nil
 }
 
 // Marked reports, for each key in order, whether the user has marked it.
@@ -79,11 +56,11 @@ func (m *Marks) Counts(ctx context.Context, keys []string) ([]int64, error) {
 // was full. Folds that run at once take different deltas.
 func (m *Marks) Fold(ctx context.Context) (bool, error) {
 	d := m.s.dialect
-	batch := `SELECT id FROM gathuni_mark_deltas WHERE name = $1 LIMIT $2` + d.skipLocked()
+	some := `SELECT id FROM gathuni_mark_deltas WHERE name = $1` + d.firstRows("$2") + d.skipLocked()
 	var deltas []keyAmount[string]
 	err := m.s.write(ctx, func(tx session) (err error) {
 		deltas, err = queryAll(ctx, tx, scanKeyAmount[string],
-			`DELETE FROM gathuni_mark_deltas WHERE id`+d.inQuery(batch)+` RETURNING key, amount`, m.name, foldBatch)
+			`DELETE FROM gathuni_mark_deltas WHERE id`+d.inQuery(some)+` RETURNING key, amount`, m.name, foldBatch)
 		if err != nil || len(deltas) == 0 {
 			return wrap("take deltas", err)
 		}

@@ -48,10 +48,11 @@ func (s *Store) Outbox(ctx context.Context) (*Outbox, error) {
 // the order of their commits. As with any lock, take them in one order: add a
 // transaction's events in one call, after its other writes.
 func (o *Outbox) Add(ctx context.Context, tx Tx, batch ...events.Event) error {
-	if _, err := o.s.in(tx); err != nil {
+	q, err := o.s.in(tx)
+	if err != nil {
 		return err
 	}
-	return AddWith(ctx, o, tx.ExecContext, batch...)
+	return add(ctx, o, tx.ExecContext, q.own, batch)
 }
 
 // AddWith is [Outbox.Add] for a transaction of any library. It takes the method that
@@ -62,7 +63,14 @@ func AddWith[R any](
 	if o == nil || exec == nil {
 		return fmt.Errorf("%w: the outbox or the exec function is nil", ErrInvalid)
 	}
-	rows, err := encodeEvents(batch)
+	return add(ctx, o, exec, false, batch)
+}
+
+func add[R any](
+	ctx context.Context, o *Outbox, exec func(context.Context, string, ...any) (R, error), own bool, batch []events.Event,
+) error {
+	d := o.s.dialect
+	rows, args, err := d.eventRows(batch)
 	if err != nil || len(batch) == 0 {
 		return err
 	}
@@ -70,20 +78,32 @@ func AddWith[R any](
 	if len(hashes) > MaxOutboxKeys {
 		return fmt.Errorf("%w: %d keys in one call, and the limit is %d", ErrInvalid, len(hashes), MaxOutboxKeys)
 	}
-	if d := o.s.dialect; d == Postgres { // a SQLite transaction has the whole database
-		lock := `INSERT INTO gathuni_outbox_key_locks SELECT value FROM ` + d.intRows("$1") + ` AS k`
-		if _, err := exec(ctx, o.s.rewrite(lock), d.ints(hashes)); err != nil {
+	if d == Postgres { // a SQLite transaction has the whole database
+		if _, err := exec(ctx, o.s.rewrite(lockKeys), d.ints(hashes)); err != nil {
 			return wrap("lock the events' keys", err)
 		}
 	}
-	if _, err := exec(ctx, o.s.rewrite(o.insertSQL()), rows); err != nil {
+	if _, err := exec(ctx, o.s.rewrite(insertEvents+rows), args...); err != nil {
 		return wrap("add events", err)
 	}
-	// Store.Tx wakes the relays when it commits. The commit of any other
-	// transaction cannot be seen from here, so tell them to look often for a while.
-	o.s.added.Add(1)
-	o.s.wake.Notify()
+	o.joined(own)
 	return nil
+}
+
+// lockKeys inserts or locks a row for each hash. An update that is turned down still
+// locks its row, and leaves no dead one. Unlike an advisory lock, this takes no place in
+// the server's table of locks.
+const lockKeys = `INSERT INTO gathuni_outbox_key_locks SELECT unnest($1::text::bigint[])
+	ON CONFLICT (hash) DO UPDATE SET hash = excluded.hash WHERE FALSE`
+
+// joined follows an addition in the caller's transaction. The store's own wakes the relays
+// when it commits. Any other commit cannot be seen from here, so they look often for a while.
+func (o *Outbox) joined(own bool) {
+	o.s.added.Add(1)
+	if !own {
+		o.s.addedOutside.Add(1)
+		o.s.wake.Notify()
+	}
 }
 
 // Publish implements [events.Publisher]. It stores all of the events or none, in
@@ -93,12 +113,12 @@ func (o *Outbox) Publish(ctx context.Context, batch ...events.Event) error {
 	if len(batch) == 0 {
 		return ctx.Err()
 	}
-	rows, err := encodeEvents(batch)
+	rows, args, err := o.s.dialect.eventRows(batch)
 	if err != nil {
 		return err
 	}
 	defer o.s.wake.Notify()
-	_, err = o.s.exec(ctx, o.insertSQL(), rows)
+	_, err = o.s.exec(ctx, insertEvents+rows, args...)
 	return wrap("publish", err)
 }
 
@@ -119,14 +139,24 @@ func (o *Outbox) Pending(ctx context.Context) (map[string]int64, error) {
 	return pending, wrap("count pending events", err)
 }
 
-func (o *Outbox) insertSQL() string {
-	return `INSERT INTO gathuni_outbox (topic, event_key, event_id, event_type, time_us, data)
-		SELECT value->>0, value->>1, value->>2, value->>3, CAST(value->>4 AS BIGINT), value->>5 FROM ` +
-		o.s.dialect.pick(`json_array_elements($1::text::json) WITH ORDINALITY AS l(value, key)`, `json_each($1)`) +
-		` ORDER BY key`
+const insertEvents = `INSERT INTO gathuni_outbox (topic, event_key, event_id, event_type, time_us, data) `
+
+// eventRows checks a batch, and returns the rest of insertEvents with its arguments.
+func (d Dialect) eventRows(batch []events.Event) (rows string, args []any, err error) {
+	if len(batch) == 1 { // the usual case needs no list
+		e := batch[0]
+		if err := e.Validate(); err != nil {
+			return "", nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+		}
+		return `VALUES ($1, $2, $3, $4, $5, $6)`, []any{e.Topic, e.Key, e.ID, e.Type, e.Time.UnixMicro(), string(e.Data)}, nil
+	}
+	list, err := encodeEvents(batch)
+	return `SELECT value->>0, value->>1, value->>2, value->>3, CAST(value->>4 AS BIGINT), value->>5 FROM ` +
+		d.pick(`json_array_elements($1::text::json) WITH ORDINALITY AS l(value, key)`, `json_each($1)`) +
+		` ORDER BY key`, []any{list}, err
 }
 
-// encodeEvents checks a batch and returns insertSQL's argument. Data travels as
+// encodeEvents checks a batch and returns it as a list. Data travels as
 // a string, so the database never parses or rewrites it.
 func encodeEvents(batch []events.Event) (string, error) {
 	if len(batch) > MaxOutboxEvents {

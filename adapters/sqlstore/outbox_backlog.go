@@ -19,56 +19,58 @@ import (
 // readBytes ends a read early, at the event whose data crosses it.
 const readBytes = 4 << 20
 
-// Topics hops along the index from one topic to the next, so its cost does not
-// grow with the number of events as that of SELECT DISTINCT would.
+// Topics hops along the index from one topic to the next, so its cost does not grow with
+// the number of events as that of SELECT DISTINCT would. It takes a topic that has a floor
+// without looking, since that topic's rows may be many and all dead.
 func (o relayOutbox) Topics(ctx context.Context) ([]string, error) {
-	return queryAll(ctx, o.s.db, sqlrows.ScanOne[string], `WITH RECURSIVE topics (name) AS (
-			SELECT min(topic) FROM gathuni_outbox
+	const next = `SELECT min(topic) FROM gathuni_outbox WHERE topic > t.name`
+	return queryByIndex(ctx, o.s, sqlrows.ScanOne[string], `WITH RECURSIVE topics (name) AS (
+			SELECT CAST('' AS TEXT)
 			UNION ALL
-			SELECT (SELECT min(topic) FROM gathuni_outbox WHERE topic > t.name) FROM topics AS t WHERE name IS NOT NULL)
-		SELECT name FROM topics WHERE name IS NOT NULL`)
+			SELECT (SELECT CASE WHEN known IS NULL THEN (`+next+`) ELSE COALESCE((`+next+` AND topic < known), known) END
+				FROM (SELECT min(topic) AS known FROM gathuni_outbox_floors WHERE topic > t.name) AS f)
+			FROM topics AS t WHERE name IS NOT NULL)
+		SELECT name FROM topics WHERE name <> ''`)
 }
 
-// Unattended asks for min(seq) because Postgres may answer EXISTS by scanning the table.
-func (o relayOutbox) Unattended(ctx context.Context, sub events.Subscription) (unattended bool, err error) {
-	err = o.s.db.queryRow(ctx, `SELECT NOT EXISTS (
-			SELECT 1 FROM gathuni_outbox_leases WHERE topic = $1 AND group_name = $2 AND expires_us > `+o.s.dialect.clock()+`)
-		AND COALESCE(
-			(SELECT min(seq) FROM gathuni_outbox WHERE topic = $1 AND partly_acked = FALSE),
-			(SELECT min(seq) FROM gathuni_outbox_unacked WHERE topic = $1 AND group_name = $2)) IS NOT NULL`,
-		sub.Topic, sub.Group).Scan(&unattended)
-	return unattended, err
+func (o relayOutbox) Backlogs(ctx context.Context, subs []events.Subscription) ([]relay.Backlog, error) {
+	d := o.s.dialect
+	pairs := make([][2]string, len(subs))
+	for i, sub := range subs {
+		pairs[i] = [2]string{sub.Topic, sub.Group}
+	}
+	fresh, unacked := d.backlogSQL("s.t", "s.g", "TRUE")
+	return queryByIndex(ctx, o.s, func(rows sqlrows.Row) (b relay.Backlog, err error) {
+		err = rows.Scan(&b.Topic, &b.Group, &b.Leased)
+		return b, err
+	}, `SELECT t, g,
+			COALESCE((SELECT expires_us FROM gathuni_outbox_leases WHERE topic = s.t AND group_name = s.g), 0) > `+d.clock()+`
+		FROM (SELECT value->>0 AS t, value->>1 AS g FROM `+d.jsonRows("$1")+`) AS s
+		WHERE COALESCE((`+unacked+` LIMIT 1), (`+fresh+` LIMIT 1)) IS NOT NULL`, jsonList(pairs))
 }
 
 func (o relayOutbox) Count(ctx context.Context, sub events.Subscription) (n int64, err error) {
-	err = o.s.db.queryRow(ctx, `SELECT
-		(SELECT count(*) FROM gathuni_outbox WHERE topic = $1 AND partly_acked = FALSE) +
-		(SELECT count(*) FROM gathuni_outbox_unacked WHERE topic = $1 AND group_name = $2)`,
+	fresh, unacked := o.s.dialect.backlogSQL("$1", "$2", "TRUE")
+	err = o.s.db.queryRow(ctx, `SELECT (SELECT count(*) FROM (`+fresh+`) AS f) + (SELECT count(*) FROM (`+unacked+`) AS u)`,
 		sub.Topic, sub.Group).Scan(&n)
 	return n, err
 }
 
-// Oldest always reads from the start. Remembering the last seq would lose events,
-// because a transaction can commit after one that took a higher number.
 func (o relayOutbox) Oldest(ctx context.Context, sub events.Subscription, exceptKeys []string, limit int) ([]relay.Row, error) {
 	d := o.s.dialect
-	notBusy := ` event_key NOT IN (SELECT value FROM ` + d.textRows("$3") + ` AS k) `
-	return queryAll(ctx, o.s.db, func(rows sqlrows.Row) (row relay.Row, err error) {
+	fresh, unacked := d.backlogSQL("$1", "$2", `event_key NOT IN (SELECT value FROM `+d.textRows("$3")+` AS k)`)
+	first := d.firstRows("$4")
+	return queryByIndex(ctx, o.s, func(rows sqlrows.Row) (row relay.Row, err error) {
 		var micros int64
 		err = rows.Scan(&row.Seq, &row.Key, &row.ID, &row.Type, &micros, (*[]byte)(&row.Data))
 		row.Topic = sub.Topic
 		row.Time = time.UnixMicro(micros).UTC()
 		return row, err
-	}, `WITH fresh AS (
-			SELECT seq FROM gathuni_outbox WHERE topic = $1 AND partly_acked = FALSE AND`+notBusy+`
-			ORDER BY seq`+d.firstRows("$4")+`),
-		unacked AS (
-			SELECT seq FROM gathuni_outbox_unacked WHERE topic = $1 AND group_name = $2 AND`+notBusy+`
-			ORDER BY seq`+d.firstRows("$4")+`),
+	}, `WITH fresh AS (`+fresh+first+`), unacked AS (`+unacked+first+`),
 		sized AS (
 			SELECT seq, sum(octet_length(data)) OVER (ORDER BY seq) - octet_length(data) AS bytes_before
 			FROM gathuni_outbox
-			WHERE seq`+d.inQuery(`SELECT seq FROM fresh UNION ALL SELECT seq FROM unacked ORDER BY seq LIMIT $4`)+`)
+			WHERE seq`+d.inQuery(`SELECT seq FROM fresh UNION ALL SELECT seq FROM unacked ORDER BY seq`+first)+`)
 		SELECT seq, event_key, event_id, event_type, time_us, data FROM gathuni_outbox
 		WHERE seq`+d.inQuery(`SELECT seq FROM sized WHERE bytes_before < $5`)+` ORDER BY seq`,
 		sub.Topic, sub.Group, d.texts(exceptKeys), limit, readBytes)
@@ -85,26 +87,30 @@ func (o relayOutbox) Data(ctx context.Context, row relay.Row) (data []byte, err 
 func (o relayOutbox) Ack(ctx context.Context, sub events.Subscription, rows []relay.Row) (int64, error) {
 	var deleted int64
 	err := o.withGroupsLocked(ctx, func(tx session) error {
-		seqs, err := o.stillStored(ctx, tx, rows)
+		stored, err := o.stillStored(ctx, tx, rows)
 		if err != nil {
 			return err
 		}
-		acked := ` seq` + o.s.dialect.inInts("$1")
+		// These conditions are worded so that only an index on seq can serve them.
+		acked, seqs := ` seq`+o.s.dialect.inInts("$1"), o.s.dialect.ints(stored)
+		const fresh, ofGroup = ` AND partly_acked IS NOT TRUE`, ` AND group_name || '' = $2`
 		waiting, err := tx.exec(ctx, `INSERT INTO gathuni_outbox_unacked (topic, group_name, seq, event_key)
-			SELECT e.topic, g.name, seq, event_key FROM gathuni_outbox AS e, gathuni_outbox_groups AS g
-			WHERE`+acked+` AND NOT partly_acked AND g.topic IN ($2, '*') AND g.name <> $3`, seqs, sub.Topic, sub.Group)
+			SELECT e.topic, g.name, seq, event_key FROM gathuni_outbox_groups AS g CROSS JOIN gathuni_outbox AS e
+			WHERE`+acked+fresh+` AND g.topic IN ($2, '*') AND g.name <> $3`, seqs, sub.Topic, sub.Group)
 		if err == nil && waiting > 0 {
-			_, err = tx.exec(ctx, `UPDATE gathuni_outbox SET partly_acked = TRUE WHERE`+acked+` AND NOT partly_acked`, seqs)
+			_, err = tx.exec(ctx, `UPDATE gathuni_outbox SET partly_acked = TRUE WHERE`+acked+fresh, seqs)
 		}
 		if err != nil {
 			return err
 		}
-		_, err = tx.exec(ctx, `DELETE FROM gathuni_outbox_unacked WHERE`+acked+` AND group_name = $2`, seqs, sub.Group)
-		if err != nil {
+		if _, err := tx.exec(ctx, `DELETE FROM gathuni_outbox_unacked WHERE`+acked+ofGroup, seqs, sub.Group); err != nil {
 			return err
 		}
 		deleted, err = tx.exec(ctx, `DELETE FROM gathuni_outbox AS e WHERE`+acked+` AND`+hasNoUnacked, seqs)
-		return err
+		if err != nil {
+			return err
+		}
+		return o.raiseFloor(ctx, tx, sub, stored)
 	})
 	if err != nil {
 		return 0, err
@@ -115,9 +121,9 @@ func (o relayOutbox) Ack(ctx context.Context, sub events.Subscription, rows []re
 // hasNoUnacked is a condition on the event e.
 const hasNoUnacked = ` (SELECT min(seq) FROM gathuni_outbox_unacked WHERE seq = e.seq) IS NULL`
 
-// stillStored returns the seqs of rows, as an argument for inInts. It leaves out a
-// seq that now belongs to another event, as one can after a replica is promoted.
-func (o relayOutbox) stillStored(ctx context.Context, tx session, rows []relay.Row) (string, error) {
+// stillStored returns the seqs of rows. It leaves out a seq that now belongs to another
+// event, as one can after a replica is promoted.
+func (o relayOutbox) stillStored(ctx context.Context, tx session, rows []relay.Row) ([]int64, error) {
 	d := o.s.dialect
 	ids := make(map[int64]string, len(rows))
 	seqs := make([]int64, len(rows))
@@ -136,5 +142,5 @@ func (o relayOutbox) stillStored(ctx context.Context, tx session, rows []relay.R
 			same = append(same, row.Seq)
 		}
 	}
-	return d.ints(same), err
+	return same, err
 }

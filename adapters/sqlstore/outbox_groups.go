@@ -68,7 +68,7 @@ func (o *Outbox) groupsWhere(ctx context.Context, q session, condition string) (
 func (o *Outbox) withGroupsLocked(ctx context.Context, fn func(tx session) error) error {
 	return o.s.write(ctx, func(tx session) error {
 		if o.s.dialect == Postgres {
-			if _, err := tx.exec(ctx, `LOCK TABLE gathuni_outbox_groups IN EXCLUSIVE MODE`); err != nil {
+			if _, err := tx.exec(ctx, `LOCK TABLE gathuni_outbox_groups IN EXCLUSIVE MODE; SELECT `+useIndexes); err != nil {
 				return err
 			}
 		}
@@ -104,7 +104,7 @@ func (o *Outbox) insertGroup(ctx context.Context, tx session, sub events.Subscri
 		return err
 	}
 	_, err = tx.exec(ctx, `INSERT INTO gathuni_outbox_unacked (topic, group_name, seq, event_key)
-		SELECT topic, $2, seq, event_key FROM gathuni_outbox WHERE $1 IN (topic, '*') AND partly_acked`, sub.Topic, sub.Group)
+		SELECT topic, $2, seq, event_key FROM gathuni_outbox WHERE`+topicOf(sub)+` AND partly_acked = TRUE`, sub.Topic, sub.Group)
 	return err
 }
 
@@ -137,13 +137,22 @@ func (o relayOutbox) Retire(ctx context.Context, sub events.Subscription) error 
 func (o *Outbox) deleteGroup(ctx context.Context, tx session, sub events.Subscription) error {
 	for _, statement := range []string{
 		`DELETE FROM gathuni_outbox_groups WHERE topic = $1 AND name = $2`,
-		`DELETE FROM gathuni_outbox_leases WHERE $1 IN (topic, '*') AND group_name = $2`,
-		`DELETE FROM gathuni_outbox_unacked WHERE $1 IN (topic, '*') AND group_name = $2`,
+		`DELETE FROM gathuni_outbox_leases WHERE` + topicOf(sub) + ` AND group_name = $2`,
+		`DELETE FROM gathuni_outbox_floors WHERE` + topicOf(sub) + ` AND group_name = $2`,
+		`DELETE FROM gathuni_outbox_unacked WHERE` + topicOf(sub) + ` AND group_name = $2`,
 	} {
 		if _, err := tx.exec(ctx, statement, sub.Topic, sub.Group); err != nil {
 			return err
 		}
 	}
-	_, err := tx.exec(ctx, `DELETE FROM gathuni_outbox AS e WHERE $1 IN (topic, '*') AND partly_acked AND`+hasNoUnacked, sub.Topic)
+	_, err := tx.exec(ctx, `DELETE FROM gathuni_outbox AS e WHERE`+topicOf(sub)+` AND partly_acked = TRUE AND`+hasNoUnacked, sub.Topic)
 	return err
+}
+
+// topicOf is a condition for the rows of sub's topic, which is $1.
+func topicOf(sub events.Subscription) string {
+	if sub.Topic == PublisherGroup {
+		return ` $1 = '*'`
+	}
+	return ` topic = $1`
 }

@@ -3,9 +3,12 @@ package sqlstore
 import (
 	"context"
 	"fmt"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/gathuni/gathuni/events"
+	"github.com/gathuni/gathuni/internal/sqlrows"
 )
 
 // UnwantedTripEvents is how long the outbox keeps the events of [Trips] while no
@@ -27,7 +30,7 @@ func (o *Outbox) Prune(ctx context.Context, topic string, age time.Duration) (in
 		return 0, fmt.Errorf("%w: Prune needs a topic and an age that is not negative, not %.40q and %v", ErrInvalid, topic, age)
 	}
 	d := o.s.dialect
-	old := `SELECT seq FROM gathuni_outbox WHERE topic = $1 AND time_us < ` + d.clock() + ` - $2 LIMIT $3`
+	old := `SELECT seq FROM gathuni_outbox WHERE topic = $1 AND time_us < ` + d.clock() + ` - $2` + d.firstRows("$3")
 	var total int64
 	for {
 		n, err := o.s.exec(ctx, `DELETE FROM gathuni_outbox WHERE seq`+d.inQuery(old)+` AND`+topicHasNoGroup,
@@ -44,12 +47,12 @@ const topicHasNoGroup = ` NOT EXISTS (SELECT 1 FROM gathuni_outbox_groups WHERE 
 
 // addTripEvent is [Outbox.Add] for a caller whose lock on the trip orders e's key.
 func (o *Outbox) addTripEvent(ctx context.Context, tx session, e events.Event) error {
-	rows, err := encodeEvents([]events.Event{e})
+	rows, args, err := o.s.dialect.eventRows([]events.Event{e})
 	if err != nil {
 		return err
 	}
 	o.s.added.Add(1)
-	if _, err := tx.exec(ctx, o.insertSQL(), rows); err != nil {
+	if _, err := tx.exec(ctx, insertEvents+rows, args...); err != nil {
 		return wrap("add an event", err)
 	}
 	if o.tripEvents.Add(1)%pruneEvery != 1 {
@@ -62,9 +65,37 @@ func (o *Outbox) addTripEvent(ctx context.Context, tx session, e events.Event) e
 func (o *Outbox) pruneUnwanted(ctx context.Context, tx session, topic string) error {
 	d := o.s.dialect
 	cutoff := d.clock() + ` - $2`
-	oldest := `SELECT seq FROM gathuni_outbox WHERE topic = $1 AND partly_acked = FALSE AND` + topicHasNoGroup + `
-		AND (SELECT since_us FROM gathuni_outbox_since) < ` + cutoff + ` ORDER BY seq` + d.firstRows("$3") + d.skipLocked()
+	unwanted := topicHasNoGroup + ` AND (SELECT since_us FROM gathuni_outbox_since) < ` + cutoff
+	oldest := d.freshSQL("$1", unwanted) + d.firstRows("$3") + d.skipLocked()
 	_, err := tx.exec(ctx, `DELETE FROM gathuni_outbox WHERE seq`+d.inQuery(oldest)+` AND time_us < `+cutoff,
 		topic, UnwantedTripEvents.Microseconds(), pruneRows)
 	return err
+}
+
+func (o relayOutbox) Tidy(ctx context.Context) error {
+	if o.s.dialect != Postgres {
+		return nil
+	}
+	if err := o.pruneKeyLocks(ctx); err != nil {
+		return err
+	}
+	return o.dropWrongFloors(ctx)
+}
+
+// pruneKeyLocks deletes the rows of the keys that no transaction holds.
+func (o *Outbox) pruneKeyLocks(ctx context.Context) error {
+	free := `SELECT hash FROM gathuni_outbox_key_locks WHERE hash >= $1 ORDER BY hash` +
+		Postgres.firstRows("$2") + Postgres.skipLocked()
+	for from := int64(math.MinInt64); ; {
+		var hashes []int64
+		err := o.s.write(ctx, func(tx session) (err error) {
+			hashes, err = queryAll(ctx, tx, sqlrows.ScanOne[int64],
+				`DELETE FROM gathuni_outbox_key_locks WHERE hash`+Postgres.inQuery(free)+` RETURNING hash`, from, pruneRows)
+			return err
+		})
+		if err != nil || len(hashes) < pruneRows {
+			return err
+		}
+		from = slices.Max(hashes)
+	}
 }

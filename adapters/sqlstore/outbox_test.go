@@ -116,7 +116,12 @@ func TestAddTakesAFixedNumberOfServerLocks(t *testing.T) {
 		for _, tx := range open {
 			require.NoError(t, tx.Commit())
 		}
-		require.Zero(t, rowCount(t, store, "gathuni_outbox_key_locks"))
+
+		held := sure(store.DB().BeginTx(ctx, nil))
+		defer held.Rollback() //nolint:errcheck // the test is over
+		require.NoError(t, outbox.Add(ctx, held, numbered("t", "0-0", 0)))
+		runRelay(t, outbox, &eventRecorder{}, &sqlstore.RelayOptions{Lease: 100 * time.Millisecond})
+		eventually(t, func() bool { return rowCount(t, store, "gathuni_outbox_key_locks") == 1 })
 	})
 }
 

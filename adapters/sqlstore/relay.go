@@ -66,8 +66,9 @@ func (r *Relay) Stats() RelayStats {
 	return RelayStats{Published: r.relay.Deleted.Load(), Errors: r.relay.Errors.Load()}
 }
 
-// relayOutbox implements [relay.Outbox], in the files outbox_backlog.go,
-// outbox_groups.go and outbox_leases.go.
+// relayOutbox implements [relay.Outbox], in the files outbox_*.go.
 type relayOutbox struct{ *Outbox }
 
 func (o relayOutbox) Changed() <-chan struct{} { return o.s.wake.Next() }
+
+func (o relayOutbox) AddedOutside() int64 { return o.s.addedOutside.Load() }

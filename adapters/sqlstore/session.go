@@ -85,15 +85,14 @@ func (c session) exec(ctx context.Context, query string, args ...any) (int64, er
 func (c session) execVerbatim(ctx context.Context, query string, args ...any) (result sql.Result, err error) {
 	err = c.run(ctx, func(q conn) error {
 		result, err = q.ExecContext(ctx, query, args...)
-		if err != nil || c.s.dialect != Postgres || c.own {
-			return err
-		}
-		changed, err := result.RowsAffected()
-		if err == nil && changed == 0 {
-			_, err = q.ExecContext(ctx, awaitStandby) // this may be a resend
-		}
 		return err
 	})
+	if err != nil {
+		return nil, err
+	}
+	if changed, _ := result.RowsAffected(); changed == 0 { // 0 too if it is unknown
+		err = c.confirmResend(ctx)
+	}
 	return result, err
 }
 

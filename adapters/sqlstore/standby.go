@@ -13,6 +13,17 @@ import "context"
 const awaitStandby = `SELECT pg_logical_emit_message(true, 'gathuni', '')
 	WHERE current_setting('synchronous_standby_names') <> '' AND current_setting('transaction_read_only') = 'off'`
 
+// confirmResend follows a write that changed nothing, and so may be a resend.
+func (c session) confirmResend(ctx context.Context) error {
+	if c.s.dialect != Postgres || c.own {
+		return nil
+	}
+	return c.run(ctx, func(q conn) error {
+		_, err := q.ExecContext(ctx, awaitStandby)
+		return err
+	})
+}
+
 // Sync returns once every write that an earlier read could see is as durable as a
 // commit, which means on the synchronous standby if Postgres has one.
 //

@@ -75,8 +75,9 @@ type Store struct {
 	reads  *statements
 	writer *writer
 
-	added atomic.Int64      // counts additions to the outbox
-	wake  background.Signal // tells relays to look at the outbox
+	added        atomic.Int64      // counts additions to the outbox
+	addedOutside atomic.Int64      // those in transactions whose commit may not wake the relays
+	wake         background.Signal // tells relays to look at the outbox
 }
 
 // New returns a store on db, which stays the caller's to close. It does no I/O.

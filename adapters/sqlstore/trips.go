@@ -17,6 +17,7 @@ import (
 const (
 	riderActive  = `state IN ('MATCHING', 'ACCEPTED', 'ARRIVED', 'ON_TRIP')`
 	driverActive = `state IN ('ACCEPTED', 'ARRIVED', 'ON_TRIP')`
+	ended        = `state NOT IN ('MATCHING', 'ACCEPTED', 'ARRIVED', 'ON_TRIP')`
 )
 
 // Trips is a [tripfsm.Store]. Each change puts its event in the store's
@@ -134,14 +135,15 @@ func (t *Trips) History(ctx context.Context, tripID int64) ([]tripfsm.Change, er
 
 // Matching implements [tripfsm.Store].
 func (t *Trips) Matching(ctx context.Context, afterID int64, limit int) ([]tripfsm.Trip, error) {
-	return t.where(ctx, `state = 'MATCHING' AND id > $1 ORDER BY id LIMIT $2`, afterID, max(limit, 0))
+	return t.where(ctx, `state = 'MATCHING' AND id > $1 ORDER BY id`+t.s.dialect.firstRows("$2"), afterID, max(limit, 0))
 }
 
 // Underway returns the first limit trips that occupy a driver whose id is above
 // afterDriverID, by ascending driver id. A process that follows who is busy from
 // the trips' events starts from these.
 func (t *Trips) Underway(ctx context.Context, afterDriverID int64, limit int) ([]tripfsm.Trip, error) {
-	return t.where(ctx, driverActive+` AND driver_id > $1 ORDER BY driver_id LIMIT $2`, afterDriverID, max(limit, 0))
+	return t.where(ctx, driverActive+` AND driver_id > $1 ORDER BY driver_id`+t.s.dialect.firstRows("$2"),
+		afterDriverID, max(limit, 0))
 }
 
 // Active implements [tripfsm.Store].

@@ -8,18 +8,17 @@ import (
 )
 
 // Prune deletes the trips that ended before the given time, with their history, and
-// returns how many. It reads the table once, and deletes in short transactions.
+// returns how many. It deletes in short transactions.
 //
 // Their pending events are still published. A deleted trip's id is free again, so
 // keep trips for longer than any caller may resend a request.
 func (t *Trips) Prune(ctx context.Context, before time.Time) (int64, error) {
 	d := t.s.dialect
-	var total, after int64
+	var total int64
 	for {
 		// A trip that has ended never changes, so this read needs no lock.
 		ids, err := queryAll(ctx, t.s.db, sqlrows.ScanOne[int64], `SELECT id FROM gathuni_trips
-			WHERE id > $1 AND updated_us < $2 AND NOT (`+riderActive+`) ORDER BY id`+d.firstRows("$3"),
-			after, before.UnixMicro(), pruneBatch)
+			WHERE updated_us < $1 AND `+ended+` ORDER BY updated_us`+d.firstRows("$2"), before.UnixMicro(), pruneBatch)
 		if err != nil || len(ids) == 0 {
 			return total, wrap("find ended trips", err)
 		}
@@ -28,7 +27,6 @@ func (t *Trips) Prune(ctx context.Context, before time.Time) (int64, error) {
 			return total, wrap("prune trips", err)
 		}
 		total += deleted
-		after = ids[len(ids)-1]
 	}
 }
 

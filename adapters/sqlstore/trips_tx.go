@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 
@@ -46,17 +47,13 @@ func (t joinedTrips) Commit(ctx context.Context, w tripfsm.Write) (tripfsm.Trip,
 	if err != nil {
 		return tripfsm.Trip{}, err
 	}
-	t.s.wake.Notify() // as in AddWith
+	t.outbox.joined(t.db.own)
 	return trip, nil
 }
 
 // Sync makes the caller's commit wait for the standby, even if it writes nothing.
 func (t joinedTrips) Sync(ctx context.Context) error {
-	if t.s.dialect != Postgres {
-		return ctx.Err()
-	}
-	_, err := t.db.tx.ExecContext(ctx, awaitStandby)
-	return wrap("wait for the standby", err)
+	return cmp.Or(wrap("wait for the standby", t.db.confirmResend(ctx)), ctx.Err())
 }
 
 // A failingConn stands for a transaction that was refused, and fails every statement.

@@ -11,5 +11,6 @@
 //   - outbox.go: what a relay needs of the database.
 //   - relay.go and target.go: finding work, and where it goes.
 //   - worker.go and inflight.go: delivering the events of one topic to one group.
+//   - pace.go: letting a stream of events share their statements.
 //   - lease.go and groups.go: sharing the outbox with other processes.
 package relay

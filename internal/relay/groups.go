@@ -12,7 +12,11 @@ import (
 // start together for the first time then all get the events that were waiting.
 const joinDelay = time.Second
 
-// join records this process's groups, and renews them until leave is called.
+// tidyEvery is the time between two calls of Tidy, in leases: a minute by default.
+const tidyEvery = 12
+
+// join records this process's groups, and renews them and tidies the outbox until leave
+// is called.
 func (r *Relay) join(ctx context.Context, stopping <-chan struct{}, groups []Group) (leave func(), err error) {
 	var added bool
 	err = r.retry(ctx, func(ctx context.Context) (err error) {
@@ -37,6 +41,14 @@ func (r *Relay) join(ctx context.Context, stopping <-chan struct{}, groups []Gro
 				}
 				return err
 			},
+		}.Run(ctx)
+	})
+	renewing.Go(func() {
+		background.Loop{
+			Interval: tidyEvery * r.Lease,
+			Timeout:  callTimeout,
+			Failed:   func(err error) { r.report(ctx, err) },
+			Work:     r.Outbox.Tidy,
 		}.Run(ctx)
 	})
 	if added {

@@ -24,13 +24,23 @@ type Group struct {
 	TTL time.Duration
 }
 
+// A Backlog is the events of one topic that one group has not acknowledged.
+type Backlog struct {
+	events.Subscription
+	// Leased says that some worker holds it.
+	Leased bool
+}
+
 // An Outbox is the database under a relay. Every method is safe to repeat.
-// A backlog is the events of one topic that one group has not acknowledged.
 type Outbox interface {
 	// Publish takes the dead letters.
 	events.Publisher
 	// Changed returns a channel that is closed when this process next adds an event.
 	Changed() <-chan struct{}
+	// AddedOutside counts the changes that may have been reported before their commit.
+	AddedOutside() int64
+	// Tidy does the outbox's housekeeping, which may be slow.
+	Tidy(ctx context.Context) error
 
 	// Record adds or renews groups, and reports whether any was new. A new group
 	// gets every event that is still in the outbox. It also retires expired groups.
@@ -38,10 +48,10 @@ type Outbox interface {
 	// Retire removes a group, and deletes the events that waited only for it.
 	Retire(ctx context.Context, sub events.Subscription) error
 
-	// Topics lists the topics that have events.
+	// Topics lists the topics that have events, and may list some that no longer do.
 	Topics(ctx context.Context) ([]string, error)
-	// Unattended reports whether a backlog has events and nobody holds its lease.
-	Unattended(ctx context.Context, sub events.Subscription) (bool, error)
+	// Backlogs returns those backlogs of subs that have events.
+	Backlogs(ctx context.Context, subs []events.Subscription) ([]Backlog, error)
 	// Count returns the size of a backlog.
 	Count(ctx context.Context, sub events.Subscription) (int64, error)
 	// Oldest returns the start of a backlog in order, leaving out some keys. It

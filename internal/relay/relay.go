@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -88,12 +90,17 @@ type poller struct {
 
 func (p *poller) loop(ctx context.Context) error {
 	// The commit of a caller's own transaction cannot be seen from here. So polls
-	// come quickly after an event is added, and slow down again from there.
+	// come quickly after it adds an event, and slow down again from there.
 	quiet := background.Backoff{First: time.Millisecond, Max: p.Poll}
 	polls, failures := 0, 0
 	stopping := p.stopping
-	for ctx.Err() == nil {
+	var outside int64
+	var rounds pace
+	for rounds.wait(ctx); ctx.Err() == nil; rounds.wait(ctx) {
 		changed := p.Outbox.Changed()
+		if n := p.Outbox.AddedOutside(); n != outside {
+			outside, polls = n, 0
+		}
 		err := p.poll(ctx)
 		if stopping == nil && len(p.workers) == 0 {
 			return err
@@ -113,7 +120,6 @@ func (p *poller) loop(ctx context.Context) error {
 		select {
 		case <-time.After(delay):
 		case <-changed:
-			polls = 0
 		case w := <-p.ended:
 			if err := p.remove(ctx, w); err != nil {
 				return err
@@ -130,24 +136,19 @@ func (p *poller) loop(ctx context.Context) error {
 func (p *poller) poll(ctx context.Context) error {
 	call, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	topics, err := p.Outbox.Topics(call)
-	if err != nil {
+	targets, err := p.targets.now(call, p.Outbox)
+	if err != nil || len(targets) == 0 {
 		return err
 	}
-	for sub, target := range p.targets.of(topics) {
-		if w := p.workers[sub]; w != nil {
+	backlogs, err := p.Outbox.Backlogs(call, slices.Collect(maps.Keys(targets)))
+	for _, b := range backlogs {
+		if w := p.workers[b.Subscription]; w != nil {
 			w.wake()
-			continue
-		}
-		unattended, err := p.Outbox.Unattended(call, sub)
-		if err != nil {
-			return err
-		}
-		if unattended {
-			p.start(ctx, newWorker(p.Relay, sub, target, p.stopping))
+		} else if !b.Leased {
+			p.start(ctx, newWorker(p.Relay, b.Subscription, targets[b.Subscription], p.stopping))
 		}
 	}
-	return nil
+	return err
 }
 
 func (p *poller) start(ctx context.Context, w *worker) {

@@ -65,17 +65,18 @@ func (r *Relay) publisherTarget() target {
 	}
 }
 
-// of returns the targets of some topics, each under its own topic's name.
-func (all targets) of(topics []string) targets {
-	chosen := targets{}
-	for sub, target := range all {
-		for _, topic := range topics {
-			if sub.Topic == topic || sub.Topic == Everything {
-				chosen[events.Subscription{Topic: topic, Group: sub.Group}] = target
-			}
-		}
+// now returns the targets, each under its own topic's name.
+func (all targets) now(ctx context.Context, outbox Outbox) (targets, error) {
+	log, ok := all[events.Subscription{Topic: Everything, Group: Everything}]
+	if !ok {
+		return all, nil
 	}
-	return chosen
+	topics, err := outbox.Topics(ctx)
+	byTopic := targets{}
+	for _, topic := range topics {
+		byTopic[events.Subscription{Topic: topic, Group: Everything}] = log
+	}
+	return byTopic, err
 }
 
 // groups returns what to record in the outbox. A watch belongs to one process,

@@ -79,6 +79,7 @@ func (w *worker) run(ctx context.Context) error {
 
 // deliver returns nil when the worker has been idle, and an error when ctx ends.
 func (w *worker) deliver(ctx context.Context) error {
+	var rounds pace
 	for ctx.Err() == nil {
 		if err := w.retry(ctx, w.acknowledge); err != nil {
 			return err
@@ -99,6 +100,9 @@ func (w *worker) deliver(ctx context.Context) error {
 			case <-readLater:
 			case <-ctx.Done():
 			}
+		}
+		if len(rows) < largeRead {
+			rounds.wait(ctx)
 		}
 	}
 	return ctx.Err()
