@@ -48,8 +48,8 @@ type GeoOptions struct {
 // hit at each position that it held meanwhile, and returns none twice.
 type Geo[ID GeoID] struct {
 	// To read the code, start with geo_record.go and geo_write.go. Then geo_search.go and
-	// geo_circle.go read for package geosearch, geo_cleanup.go deletes what dead writers
-	// leave, and geo_split.go spreads hot cells.
+	// geo_circle.go read for package geosearch, geo_nearest.go saves them round trips,
+	// geo_cleanup.go deletes what dead writers leave, and geo_split.go spreads hot cells.
 
 	store          *Store
 	reader         redis.UniversalClient // the replicas, or else the store's client
@@ -152,12 +152,9 @@ func (g *Geo[ID]) readRecords(ctx context.Context, send geoSender, ids []string)
 	records := make([]geoRecord, 0, len(ids))
 	for _, reply := range replies {
 		for _, value := range reply.Val() {
-			var record geoRecord
-			if text, exists := value.(string); exists {
-				record, err = parseGeoRecord(text)
-				if err != nil {
-					return nil, err
-				}
+			record, err := parseGeoReply(value)
+			if err != nil {
+				return nil, err
 			}
 			records = append(records, record)
 		}

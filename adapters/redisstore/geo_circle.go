@@ -30,12 +30,11 @@ type geoRegion struct {
 // Candidates returns every entry within radius, and some beyond. It reads a split cell
 // before its parts, which is the order in which ids move, so a split hides no one.
 func (s *geoSource[ID]) Candidates(ctx context.Context, radius float64) ([]geosearch.Candidate, error) {
-	wide := radius > geoWideRadius || math.Abs(s.center.Lat) > geoWideLat
+	wide := s.isWide(radius)
 	if len(s.readWhole) == 0 {
 		s.candidates = s.candidates[:0] // those of a smaller circle are read again
 	}
-	// Redis's Earth is 0.03% larger than ours, and it rounds positions by up to 0.4 m.
-	radius = radius*1.001 + 1
+	radius = paddedRadius(radius)
 
 	cells, err := s.regionsWithin(ctx, radius, wide)
 	if err != nil {
@@ -50,6 +49,14 @@ func (s *geoSource[ID]) Candidates(ctx context.Context, radius float64) ([]geose
 	}
 	return s.candidates, nil
 }
+
+func (s *geoSource[ID]) isWide(radius float64) bool {
+	return radius > geoWideRadius || math.Abs(s.center.Lat) > geoWideLat
+}
+
+// paddedRadius returns the radius to ask Redis for. Its Earth is 0.03% larger than ours, and
+// it rounds positions by up to 0.4 m.
+func paddedRadius(radius float64) float64 { return radius*1.001 + 1 }
 
 // regionsWithin returns the regions that touch the circle.
 func (s *geoSource[ID]) regionsWithin(ctx context.Context, radius float64, wide bool) ([]string, error) {
@@ -149,8 +156,11 @@ func (s *geoSource[ID]) readCells(ctx context.Context, cells []string, radius fl
 		if wide {
 			s.readWhole[cell] = state
 		}
-		if err := s.addCandidates(entries[i].Val()); err != nil {
-			return nil, err
+		s.candidates = slices.Grow(s.candidates, len(entries[i].Val()))
+		for _, entry := range entries[i].Val() {
+			if err := s.addCandidate(entry); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return split, nil
@@ -168,15 +178,11 @@ func geoSplitStateOf(count int64) geoSplitState {
 	return geoNotSplit
 }
 
-func (s *geoSource[ID]) addCandidates(entries []string) error {
-	s.candidates = slices.Grow(s.candidates, len(entries))
-	for _, entry := range entries {
-		record, err := parseGeoRecord(entry)
-		if err != nil {
-			return err
-		}
-		meters := geo.Distance(s.center, record.point())
-		s.candidates = append(s.candidates, geosearch.Candidate{Entry: entry, Meters: meters})
+func (s *geoSource[ID]) addCandidate(entry string) error {
+	record, err := parseGeoRecord(entry)
+	if err != nil {
+		return err
 	}
+	s.candidates = append(s.candidates, geosearch.Candidate{Entry: entry, Meters: geo.Distance(s.center, record.point())})
 	return nil
 }

@@ -144,14 +144,15 @@ func TestGeoBadSettingsAreGeoErrors(t *testing.T) {
 func TestGeoKeepsAnEntryThatIsNewerThanTheRecordItRead(t *testing.T) {
 	eachBackend(t, func(t *testing.T, b backend) {
 		writer, ctx, at := openGeo(t, b.store, nil), t.Context(), time.Now().Add(-time.Hour)
-		require.NoError(t, writer.Set(ctx, 1, banani, at))
-		require.NoError(t, writer.Set(ctx, 2, banani, at))
+		for id := range uint64(3) {
+			require.NoError(t, writer.Set(ctx, id, banani, at))
+		}
 		require.NoError(t, b.deleteKeys("*{geo-id:*"))
 
 		// The first circle finds no record, so a second is read. Just before that, a driver pings.
 		circles := 0
 		reader := hookedGeo(t, b, func(args []any) error {
-			if args[0] != "geosearch" {
+			if args[0] != "geosearch" && args[0] != "evalsha_ro" {
 				return nil
 			}
 			if circles++; circles != 2 {

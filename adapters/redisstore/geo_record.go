@@ -68,6 +68,14 @@ func parseGeoRecord(text string) (geoRecord, error) {
 	return r, nil
 }
 
+// parseGeoReply reads one value of an MGET of records, which is nil for an absent one.
+func parseGeoReply(value any) (geoRecord, error) {
+	if text, exists := value.(string); exists {
+		return parseGeoRecord(text)
+	}
+	return geoRecord{}, nil
+}
+
 func (r geoRecord) point() geo.Point {
 	return geo.Point{Lat: ping.Degrees(r.lat), Lng: ping.Degrees(r.lng)}
 }

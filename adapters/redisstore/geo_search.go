@@ -8,9 +8,9 @@ import (
 	"github.com/gathuni/gathuni/internal/geosearch"
 )
 
-// Search implements [geo.Store]. It widens a small circle until that holds K
-// hits, at one round trip a step, and reads the records of those hits in another.
-// Filters run on the calling goroutine, before any record is read, and their time counts
+// Search implements [geo.Store]. It widens a small circle until that holds K hits, and
+// checks them against their records. That usually takes one round trip on a single node,
+// and two on a cluster. Filters run on the calling goroutine, and their time counts
 // towards [Options.Timeout]. Filter may be asked about an id twice.
 func (g *Geo[ID]) Search(ctx context.Context, dst []geo.Hit[ID], q geo.Query[ID]) ([]geo.Hit[ID], error) {
 	if err := cmp.Or(ctx.Err(), q.Validate()); err != nil {
@@ -36,12 +36,13 @@ func (g *Geo[ID]) Search(ctx context.Context, dst []geo.Hit[ID], q geo.Query[ID]
 }
 
 // A geoSource is the index as one search sees it. It implements [geosearch.Source], with
-// Candidates in geo_circle.go.
+// Candidates in geo_circle.go and Nearest in geo_nearest.go.
 type geoSource[ID GeoID] struct {
 	*Geo[ID]
 	send       geoSender
 	center     geo.Point
 	candidates []geosearch.Candidate
+	records    map[string]geoRecord // those that were read ahead, by entry
 
 	// What wide circles have read, so that wider ones need not read it again.
 	regions   []geoRegion
@@ -69,11 +70,7 @@ func (s *geoSource[ID]) IDOf(c geosearch.Candidate) (ID, error) {
 
 // Verify takes each candidate's position from its record.
 func (s *geoSource[ID]) Verify(ctx context.Context, batch []geosearch.Candidate) ([]geo.Hit[ID], error) {
-	ids := make([]string, len(batch))
-	for i, c := range batch {
-		ids[i] = c.Entry[geoRecordSize:]
-	}
-	records, err := s.readRecords(ctx, s.send, ids)
+	records, err := s.recordsOf(ctx, batch)
 	if err != nil {
 		return nil, err
 	}

@@ -173,6 +173,8 @@ func TestGeoSearchInACrowdStaysSmall(t *testing.T) {
 			switch args[0] {
 			case "geosearch":
 				widest = max(widest, args[6].(float64))
+			case "evalsha_ro": // which ends with three radii, and reads the records itself
+				widest = max(widest, args[len(args)-3].(float64))
 			case "mget":
 				records += len(args) - 1
 			}
@@ -187,7 +189,7 @@ func TestGeoSearchInACrowdStaysSmall(t *testing.T) {
 		q := geo.Query[uint64]{Center: banani, Meters: 2000, K: 10}
 		require.NoError(t, twin.Check(q, findDrivers(t, g, q)))
 		assert.InDelta(t, 125, widest, 2)
-		assert.Equal(t, 10, records)
+		assert.LessOrEqual(t, records, 10)
 
 		widest = 0
 		hits := findDrivers(t, g, q)

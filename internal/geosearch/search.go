@@ -33,6 +33,10 @@ type Source[ID comparable] interface {
 	// Candidates returns every entry within radius of the centre, in any order, and
 	// perhaps some beyond. The caller does not change the slice.
 	Candidates(ctx context.Context, radius float64) ([]Candidate, error)
+	// Nearest is Candidates for the first circle, and also returns its radius. That is the
+	// first of radii, or a later one if the source can widen the circle to hold k entries
+	// without another round trip.
+	Nearest(ctx context.Context, radii []float64, k int) ([]Candidate, float64, error)
 	// IDOf returns the id of a candidate. It does no I/O.
 	IDOf(c Candidate) (ID, error)
 	// Verify returns the true positions of the candidates' ids, as hits. It leaves out
@@ -59,12 +63,9 @@ func (sr *Searcher[ID]) Search(ctx context.Context, src Source[ID], q geo.Query[
 	}
 	area := areaOf(q.Center, q.Filter != nil || q.FilterBatch != nil)
 	maxRadius := min(q.Meters, 4*geo.EarthRadius) // no distance is over π radii
-	radius := min(sr.radii.firstRadius(area, q.K), maxRadius)
-	for {
-		candidates, err := s.newCandidates(ctx, radius)
-		if err != nil {
-			return nil, err
-		}
+	all, radius, err := src.Nearest(ctx, firstRadii(sr.radii.firstRadius(area, q.K), maxRadius), q.K)
+	for ; err == nil; all, err = src.Candidates(ctx, radius) {
+		candidates := s.unhandled(all, radius)
 		// Verifying is a round trip, so it waits until there may be enough hits.
 		found := s.best.Len() + len(candidates)
 		if found >= q.K || radius == maxRadius {
@@ -88,6 +89,12 @@ func (sr *Searcher[ID]) Search(ctx context.Context, src Source[ID], q geo.Query[
 		}
 		radius = min(growth*radius, maxRadius)
 	}
+	return nil, err
+}
+
+// firstRadii returns the radii that a source may try at once.
+func firstRadii(first, maxRadius float64) []float64 {
+	return slices.Compact([]float64{min(first, maxRadius), min(2*first, maxRadius), min(4*first, maxRadius)})
 }
 
 // A search is the state of one query.
@@ -100,19 +107,15 @@ type search[ID comparable] struct {
 	added       map[ID]bool     // the ids that have been added to best
 }
 
-// newCandidates returns the candidates within radius that a smaller circle has not handled.
-func (s *search[ID]) newCandidates(ctx context.Context, radius float64) ([]Candidate, error) {
-	all, err := s.source.Candidates(ctx, radius)
-	if err != nil {
-		return nil, err
-	}
+// unhandled returns the candidates within radius that a smaller circle has not handled.
+func (s *search[ID]) unhandled(all []Candidate, radius float64) []Candidate {
 	candidates := make([]Candidate, 0, len(all))
 	for _, c := range all {
 		if c.Meters <= radius && !s.handled[c.Entry] {
 			candidates = append(candidates, c)
 		}
 	}
-	return candidates, nil
+	return candidates
 }
 
 // handle filters and verifies candidates, nearest first, until the rest are too far to matter.

@@ -30,6 +30,12 @@ func (ix *staleIndex) Candidates(_ context.Context, radius float64) (found []Can
 	return found, nil
 }
 
+func (ix *staleIndex) Nearest(ctx context.Context, radii []float64, _ int) ([]Candidate, float64, error) {
+	radius := radii[len(ix.entries)%len(radii)]
+	found, err := ix.Candidates(ctx, radius)
+	return found, radius, err
+}
+
 func (ix *staleIndex) IDOf(c Candidate) (uint64, error) {
 	i, err := strconv.Atoi(c.Entry)
 	return ix.entries[i].ID, err
