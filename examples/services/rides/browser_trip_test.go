@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
@@ -20,6 +21,14 @@ func screenshots(b *servicetest.Tab, name string) {
 	b.Desktop()
 }
 
+// keepStill turns the page's animations off, which saves the processor.
+func keepStill(t *testing.T, b *servicetest.Tab) {
+	_, err := chromedp.Call(b.Context(), emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-reduced-motion", Value: "reduce"}},
+	})
+	require.NoError(t, err)
+}
+
 func TestTwoWindowsPlayATrip(t *testing.T) {
 	in := servicetest.Embedded(t, "-offer-time=1m").Start()
 	rider := servicetest.Browser(t)
@@ -27,7 +36,6 @@ func TestTwoWindowsPlayATrip(t *testing.T) {
 	driver := rider.NewTab()
 	driver.Open(in.URL + "/driver")
 	driver.See("#signup", "Start driving")
-	screenshots(driver, "rides-driver-welcome")
 
 	// The sign-up is sent twice, and makes one account.
 	driver.Type("[name=car_no]", plate)
@@ -52,7 +60,6 @@ func TestTwoWindowsPlayATrip(t *testing.T) {
 	driver.Click("#offline")
 	driver.See("#hint", "no longer yours")
 	rider.See("#title", "Finding another driver")
-	screenshots(rider, "rides-matching-again")
 	rider.Click("#cancel")
 	rider.Click("#again")
 
@@ -71,7 +78,6 @@ func TestTwoWindowsPlayATrip(t *testing.T) {
 	rider.Open(in.URL)
 	rider.See("#title", "On the way")
 	require.Equal(t, details, rider.Text("#fare-note"))
-	screenshots(driver, "rides-driver-on-trip")
 	screenshots(rider, "rides-on-trip")
 	driver.Click("#complete")
 	for _, b := range []*servicetest.Tab{rider, driver} {
@@ -87,8 +93,9 @@ func TestTwoWindowsPlayATrip(t *testing.T) {
 func TestRidersTabs(t *testing.T) {
 	in := servicetest.Embedded(t).Start()
 	first := servicetest.Browser(t)
+	keepStill(t, first)
 	first.Open(in.URL)
-	first.Click("#open-account")
+	first.Click("#guest button")
 	token := first.Text("#token")
 	first.Click("#account .primary")
 
@@ -99,6 +106,7 @@ func TestRidersTabs(t *testing.T) {
 	for range 6 {
 		last = first.NewTab()
 		last.Do(chromedp.EmulateViewport(200, 200)) // which is quicker to draw
+		keepStill(t, last)
 		last.Open(in.URL)
 		last.See("#title", "Where are you?")
 	}
@@ -113,7 +121,6 @@ func TestRidersTabs(t *testing.T) {
 	first.See("#notice", "Updates have stopped")
 	first.Click("#cancel")
 	first.See("#problem", "did not answer")
-	screenshots(first, "rides-offline")
 	first.Offline(false)
 	first.Gone("#notice")
 	first.Click("#cancel")

@@ -33,10 +33,12 @@ export async function signedIn() {
     if (!user.get() && !localStorage["gathuni.rides.visited"]) await retrying(() => signUp({ name: "Guest" }));
     localStorage["gathuni.rides.visited"] = true;
   }
+  $("#guest button").onclick = () => $("#open-account").click();
   user.forms({ signUp, identify });
   return new Promise((resolve) => user.start((me) => {
     $("#welcome").hidden = Boolean(me);
     $("#panel").hidden = $("#side").hidden = !me;
+    $("#guest").hidden = me?.name !== "Guest";
     if (me) resolve();
   }));
 }

@@ -63,15 +63,21 @@ function fetchLayers(names, { lat, lng } = view.place()) {
   return call("GET", `/v1/map/layers?lat=${lat.toFixed(6)}&lng=${lng.toFixed(6)}&radius=${radius}&show=${names.join()}`);
 }
 
-/** Shows the ride. When it gets a route or a driver, the view moves if the panels would hide those. */
+/** Shows the ride, and brings it into view when it gets a route or a driver. */
 function showRide(ride) {
-  const fresh = ["plan", "driver", "searching"].some((part) => ride[part] && !live.ride[part]);
+  const fresh = ["plan", "path", "driver", "searching"].some((part) => ride[part] && !live.ride[part]);
   live.setRide(ride);
-  if (!fresh) return;
+  if (fresh) revealRide();
+}
+
+/** Moves the view if the panels would hide any of the ride. */
+function revealRide() {
+  const { ride } = live;
   const [panel, legend] = [$("#ride"), $("#side")].map((card) => card.getBoundingClientRect());
   const phone = panel.right > legend.left;
   const places = [ride.pickup, ride.dropoff, ride.driver].filter(Boolean).map(({ lat, lng }) => [lat, lng]);
-  view.reveal([...places, ...ride.plan ?? []], phone
+  if (!places.length) return;
+  view.reveal([...places, ...ride.plan ?? ride.path ?? []], phone
     ? [40, legend.bottom + 45, view.width - 80, panel.top - 25]
     : [panel.right + 40, 45, Math.max(legend.left - 40, panel.right + 240), view.height - 40]);
 }
@@ -107,6 +113,7 @@ $("#home").onclick = () => view.home();
 $("#demo").hidden = $("#rain").hidden = !map.demo;
 $("#credit").textContent = [map.attribution, map.name].filter(Boolean).join(" · ");
 scheme.addEventListener("change", () => view.version++);
+addEventListener("resize", revealRide);
 // Picks wait their turn, so that a quick second one is not lost.
 steer($("#map"), view, ({ lat, lng }) => (picking = picking.then(() => pick(() => call("GET", `/v1/map/road?lat=${lat}&lng=${lng}`)))));
 requestAnimationFrame(frame);

@@ -85,8 +85,8 @@ export class Ground {
     return shown.flatMap((kind) => kind.tiles).reduce((sum, tile) => sum + tile.points, 0);
   }
 
-  /** Writes the names of places and then of roads, leaving out any that would touch an earlier one. */
-  drawNames(c) {
+  /** Writes the names of places and then, if asked, of roads, leaving out any that would touch an earlier one. */
+  drawNames(c, withRoads) {
     const { view } = this;
     const taken = [];
     const put = (text, at, angle, paint) => {
@@ -107,7 +107,7 @@ export class Ground {
       if (view.sees([...at, ...at])) put(text, at, 0, wet ? "water-label" : "label");
     }
     c.font = font(10, 400);
-    for (const { name, rank, meters, at, angle } of this.names) {
+    for (const { name, rank, meters, at, angle } of withRoads ? this.names : []) {
       const fits = meters * view.scale > name.length * (rank > 2 ? 3 : 6) && (rank > 1 || view.scale > 0.55);
       if (fits && view.sees([...at, ...at])) put(name, at, angle, "label");
     }

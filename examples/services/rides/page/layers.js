@@ -35,16 +35,22 @@ function drawSpeeds(c, view, roads) {
   }
 }
 
-/** Writes the speeds of the longest roads, at most one in each part of the screen. */
+/** Writes speeds along the roads, a few apart: first where they are held up, and then the fastest. */
 function writeSpeeds(c, roads) {
   const span = ({ points }) => Math.hypot(...[0, 1].map((axis) => points[0][axis] - points.at(-1)[axis]));
   const written = [];
   c.font = font(10, 700);
   for (const road of roads.filter((road) => span(road) > 40).sort((a, b) => a.ratio - b.ratio || b.kmh - a.kmh)) {
-    const [x, y] = road.points[road.points.length >> 1];
+    const middle = road.points.length >> 1;
+    const [from, to] = road.points.slice(middle - 1);
+    const [x, y] = [(from[0] + to[0]) / 2, (from[1] + to[1]) / 2];
     if (written.some(([a, b]) => Math.hypot(a - x, b - y) < 130)) continue;
     written.push([x, y]);
-    write(c, `${road.kmh} km/h`, x, y, "dropoff");
+    c.save();
+    c.translate(x, y);
+    c.rotate(Math.atan((to[1] - from[1]) / (to[0] - from[0]))); // along the road, and never upside down
+    write(c, `${road.kmh} km/h`, 0, 0, "dropoff");
+    c.restore();
   }
 }
 
@@ -79,7 +85,7 @@ export function drawLayers(c, ground, data) {
   drawSurge(c, surge);
   const roads = (data.speeds ?? []).map((road) => ({ ...road, points: road.points.map((point) => view.screen(view.world(...point))) }));
   drawSpeeds(c, view, roads);
-  ground.drawNames(c);
+  ground.drawNames(c, !data.speeds);
   writeSpeeds(c, roads);
   drawLeaves(c, placed(view, data.leaves));
   drawCells(c, placed(view, data.cells));

@@ -9,12 +9,16 @@ const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 /** A Car glides to each reported position, taking as long as the report took to come. */
 class Car {
   angle = 0;
+  turn = 0; // radians that it has yet to turn
 
   constructor(at) {
     this.at = this.from = this.to = at;
     this.since = performance.now();
     this.span = 1;
   }
+
+  /** Reports whether the car has yet to be drawn where it stops. */
+  get moving() { return distance(this.at, this.to) > 0.01 || Math.abs(this.turn) > 0.01; }
 
   report(to) {
     if (distance(to, this.to) < 0.5) return;
@@ -29,7 +33,8 @@ class Car {
     const part = Math.min(Math.max((now - this.since) / this.span, 0), 1);
     this.at = this.from.map((n, i) => n + (this.to[i] - n) * part);
     const turn = (this.heading ?? 0) - this.angle;
-    this.angle += Math.atan2(Math.sin(turn), Math.cos(turn)) * 0.25;
+    this.turn = Math.atan2(Math.sin(turn), Math.cos(turn));
+    this.angle += this.turn * 0.25;
   }
 
   draw(c, view, paint, size) {
@@ -53,11 +58,12 @@ class Car {
   }
 }
 
-/** Live draws the top canvas, on every frame. */
+/** Live draws the top canvas, on every frame in which something has moved or changed. */
 export class Live {
   cars = new Map();
   ride = {};
   rain = false;
+  stale = true;
 
   constructor(view) { this.view = view; }
 
@@ -73,11 +79,12 @@ export class Live {
       car.report(at);
       this.cars.set(id, Object.assign(car, { busy }));
     }
+    this.stale ||= before.size + this.cars.size > 0;
   }
 
   /** Takes what to show of a ride: pickup, dropoff, plan (the quoted route), path (what the driver has ahead), driver and searching. */
   setRide(ride) {
-    this.ride = ride;
+    Object.assign(this, { ride, stale: true });
     const at = ride.driver && this.view.world(ride.driver.lat, ride.driver.lng);
     this.mine = at && (this.mine ?? new Car(at));
     this.mine?.report(at);
@@ -87,6 +94,9 @@ export class Live {
 
   draw(canvas, now) {
     const { view, ride, mine } = this;
+    const animated = (this.rain || ride.searching) && !calm.matches;
+    if (!this.stale && !animated && this.version === view.version && ![mine, ...this.cars.values()].some((car) => car?.moving)) return;
+    Object.assign(this, { stale: animated, version: view.version });
     const c = begin(canvas, view);
     const pixel = (lat, lng) => view.screen(view.world(lat, lng));
     const size = Math.min(Math.max(1.5 * Math.sqrt(view.scale), 0.5), 1.5);
