@@ -26,7 +26,7 @@ func TestEveryRouteChecksItsToken(t *testing.T) {
 			"GET /v1/users": 200, "GET /v1/users/{name}": 200, "GET /v1/users/{name}/posts": 200,
 			"PUT /v1/users/{name}/follow": 204, "DELETE /v1/users/{name}/follow": 204,
 			"PUT /v1/posts/{id}/like": 204, "DELETE /v1/posts/{id}/like": 204,
-			"POST /v1/users": 400, "POST /v1/posts": 400, "POST /v1/media/upload-url": 400, "GET /media/{id}/{file}": 404,
+			"GET /v1/posts": 400, "POST /v1/users": 400, "POST /v1/posts": 400, "POST /v1/media/upload-url": 400, "GET /media/{id}/{file}": 404,
 		},
 	})
 	assert.Contains(t, string(author.Get(t, "/v1/posts/"+id).Want(http.StatusOK).Body), "mine")

@@ -77,7 +77,7 @@ func (s *service) fillDemo(ctx context.Context) error {
 		return err
 	}
 	for i := range demoPosts {
-		if err := s.addDemoPost(ctx, random, users, i); err != nil {
+		if err := s.addDemoPost(ctx, random, names, users, i); err != nil {
 			return err
 		}
 	}
@@ -86,7 +86,7 @@ func (s *service) fillDemo(ctx context.Context) error {
 	return nil
 }
 
-func (s *service) addDemoPost(ctx context.Context, random *rand.Rand, users []accounts.Credentials, i int) error {
+func (s *service) addDemoPost(ctx context.Context, random *rand.Rand, names []string, users []accounts.Credentials, i int) error {
 	author, caption, likes := demoShop+1+random.IntN(demoUsers-demoShop-1), demoCaptions[i%len(demoCaptions)], random.IntN(5)
 	switch {
 	case i%6 == 5:
@@ -106,14 +106,16 @@ func (s *service) addDemoPost(ctx context.Context, random *rand.Rand, users []ac
 		}
 		d.MediaIDs = []string{upload}
 	}
-	made, err := s.publish(ctx, id, d, "", time.Now().Add(time.Duration(i-demoPosts)*17*time.Minute))
+	made, err := s.publish(ctx, accounts.Account{ID: id, Name: names[author]}, d, "", time.Now().Add(time.Duration(i-demoPosts)*17*time.Minute))
 	if err != nil {
 		return err
 	}
+	var given []like
 	for _, fan := range random.Perm(demoUsers)[:likes] {
-		if err := s.setLike(ctx, users[fan].UserID, timeline.Post{ID: made.ID, Author: id}, true); err != nil {
-			return err
-		}
+		given = append(given, like{timeline.Post{ID: made.ID, Author: id}, users[fan].UserID, true})
+	}
+	if err := s.writeLikes(ctx, given); err != nil {
+		return err
 	}
 	if author == demoShop {
 		return s.setSponsored(ctx, made.ID, true)

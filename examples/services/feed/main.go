@@ -23,6 +23,8 @@ import (
 	"github.com/gathuni/gathuni/examples/services/feed/media"
 	"github.com/gathuni/gathuni/examples/services/internal/accounts"
 	"github.com/gathuni/gathuni/examples/services/internal/app"
+	"github.com/gathuni/gathuni/examples/services/internal/web"
+	"github.com/gathuni/gathuni/internal/batch"
 	"github.com/gathuni/gathuni/pagination"
 	"github.com/gathuni/gathuni/ratelimit"
 	"github.com/gathuni/gathuni/timeline"
@@ -46,10 +48,13 @@ type service struct {
 	posts   *sqlstore.Posts
 	follows *sqlstore.Follows
 	feed    *timeline.Feed
-	likes   *counter.Marks
 	media   *media.Library
-	cards   *cards
+	caches  caches
 	ranking *ranking
+
+	marks      *sqlstore.Marks
+	likes      *counter.Marks // reads and folds the marks
+	likeWriter batch.Batcher[like]
 
 	cursors    *pagination.Codec[position]
 	userPager  *pagination.Pager[accounts.Account, int64]
@@ -67,7 +72,7 @@ func (s *settings) declare(flags *flag.FlagSet) {
 	flags.StringVar(&s.cdn, "cdn", "", "`URL` of a CDN that serves the published images")
 	flags.StringVar(&s.operatorToken, "operator-token", "", "bearer `token` that may choose sponsored posts")
 	flags.StringVar(&s.role, "role", "all", "`part` to run: all, api or worker")
-	flags.DurationVar(&s.cleanupInterval, "cleanup-interval", time.Minute, "`time` between cleanups of unused uploads")
+	flags.DurationVar(&s.cleanupInterval, "cleanup-interval", time.Minute, "`time` between cleanups of unused uploads and of deleted posts' likes")
 	flags.DurationVar(&s.uploadTTL, "upload-ttl", time.Hour, "`age` at which an upload that is in no post is removed")
 	flags.StringVar(&s.importFollows, "import-follows", "", "`file` of follows to load into an empty store, a follower and a followee on each line")
 	flags.StringVar(&s.importTokens, "import-tokens", "", "`file` to write the imported users' names and tokens to")
@@ -101,7 +106,7 @@ func (s *service) setup(ctx context.Context, a *app.App) (err error) {
 	if a.Demo && !chosen {
 		s.celebrity = demoCelebrity
 	}
-	steps := []func(context.Context) error{s.openFeed, s.openContent, s.openRanking}
+	steps := []func(context.Context) error{s.openFeed, s.openCaches, s.openContent, s.openRanking}
 	if s.role != "api" {
 		steps = append(steps, s.startWorkers)
 	}
@@ -142,29 +147,27 @@ func (s *service) openFeed(ctx context.Context) (err error) {
 	}
 	s.publishMetrics()
 	s.feed, err = timeline.New(countedPosts{s.posts, &s.storeCalls}, countedFollows{s.follows, &s.storeCalls}, cache,
-		&timeline.Options{Threshold: s.celebrity, Recheck: s.cacheTTL(), Logger: slog.Default()})
+		&timeline.Options{Threshold: s.celebrity, Recheck: recheck, MaxAge: cacheTTL, Logger: slog.Default()})
 	return err
 }
 
-func (s *service) openContent(ctx context.Context) error {
+func (s *service) openContent(ctx context.Context) (err error) {
 	a := s.app
 	schema, _ := fs.Sub(files, "schema")
 	if err := a.SQL.Migrate(ctx, schema, "posts"); err != nil {
 		return err
 	}
-	marks, err := a.SQL.Marks(ctx, "likes")
-	if err != nil {
+	if s.marks, err = a.SQL.Marks(ctx, "likes"); err != nil {
 		return err
 	}
-	if s.likes, err = counter.NewMarks(marks, &counter.MarksOptions{Logger: slog.Default()}); err != nil {
+	if s.likes, err = counter.NewMarks(s.marks, &counter.MarksOptions{Logger: slog.Default()}); err != nil {
 		return err
 	}
-	s.cards = newCards(s.cacheTTL())
+	s.likeWriter = batch.Batcher[like]{Send: s.writeLikes, MaxSize: likeBatch, MaxInFlight: 1, Timeout: web.Timeout}
 	s.media, err = media.Open(ctx, a, media.Options{
 		CDN: s.cdn, Worker: s.role != "api", API: s.role != "worker",
 		CleanupInterval: s.cleanupInterval, UploadTTL: s.uploadTTL,
-		Limit:   a.Limit("uploads", perMinute(120), accounts.Key),
-		Changed: s.cards.byPost.Invalidate,
+		Limit: a.Limit("uploads", perMinute(120), accounts.Key),
 	})
 	return err
 }
@@ -172,6 +175,7 @@ func (s *service) openContent(ctx context.Context) error {
 func (s *service) startWorkers(context.Context) error {
 	s.app.Go(s.likes.Run)
 	s.app.Every("prune interactions", s.cleanupInterval, s.pruneInteractions)
+	s.app.Every("clear deleted posts", s.cleanupInterval, s.clearDeletedPosts)
 	var continuations events.Publisher = s.app.Log
 	if _, forgets := s.app.Log.(events.Deliverer); forgets {
 		continuations = s.app.Outbox // so that the rest of a fan-out survives a crash
@@ -204,6 +208,7 @@ func (s *service) addRoutes(context.Context) error {
 	a.Route("PUT /v1/users/{name}/follow", s.follow, address, signedIn, writes)
 	a.Route("DELETE /v1/users/{name}/follow", s.follow, address, signedIn, writes)
 	a.Route("POST /v1/posts", s.createPost, address, signedIn, a.Limit("posts", perMinute(120), accounts.Key))
+	a.Route("GET /v1/posts", s.getPosts, address)
 	a.Route("GET /v1/posts/{id}", s.getPost, address)
 	a.Route("DELETE /v1/posts/{id}", s.deletePost, address, signedIn, writes)
 	a.Route("PUT /v1/posts/{id}/like", s.like, address, signedIn, writes)

@@ -4,17 +4,19 @@ import (
 	"context"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/gathuni/gathuni/examples/services/internal/accounts"
 	"github.com/gathuni/gathuni/examples/services/internal/web"
 	"github.com/gathuni/gathuni/pagination"
 	"github.com/gathuni/gathuni/timeline"
+	"github.com/gathuni/gathuni/timeline/rank"
 )
 
 const maxPageSize = 100
 
-var errCursor = web.Errorf(http.StatusBadRequest, "cursor is not one that this list gave out")
+var errCursor = web.Errorf(http.StatusBadRequest, "this list has lost its place; load it again from the top").In("cursor")
 
 // A position is what the cursor of a newest-first list holds.
 type position struct{ Before, After int64 }
@@ -22,7 +24,7 @@ type position struct{ Before, After int64 }
 // A postPage is a page before it is hydrated.
 type postPage struct {
 	ids         []int64
-	placements  []string // one for each id on a ranked page, or else nil
+	ranked      []rank.Item // one for each id on a ranked page, or else nil
 	next, newer string
 }
 
@@ -53,7 +55,7 @@ func pageQuery(r *http.Request) (limit int, cursor, order string, err error) {
 	limit = timeline.DefaultLimit
 	if text := query.Get("limit"); text != "" {
 		if limit, err = strconv.Atoi(text); err != nil || limit < 1 || limit > maxPageSize {
-			err = web.Errorf(http.StatusBadRequest, "limit must be a whole number from 1 to %d", maxPageSize)
+			err = web.Errorf(http.StatusBadRequest, "the limit must be a whole number from 1 to %d", maxPageSize).In("limit")
 		}
 	}
 	return limit, query.Get("cursor"), query.Get("order"), err
@@ -75,7 +77,7 @@ func (s *service) home(w http.ResponseWriter, r *http.Request) error {
 	case "ranked":
 		page, err = s.ranked(r.Context(), me.ID, cursor, limit)
 	default:
-		err = web.Errorf(http.StatusBadRequest, "order must be newest or ranked")
+		err = web.Errorf(http.StatusBadRequest, "the order must be newest or ranked").In("order")
 	}
 	if err != nil {
 		return err
@@ -99,6 +101,23 @@ func (s *service) userPosts(w http.ResponseWriter, r *http.Request) error {
 	page, err := s.newest(r.Context(), "author", s.feed.User, author.ID, cursor, limit)
 	if err != nil {
 		return err
+	}
+	return s.writePage(r.Context(), w, viewer, page)
+}
+
+// getPosts lets an open page refresh the posts that it shows. Deleted ones are left out.
+func (s *service) getPosts(w http.ResponseWriter, r *http.Request) error {
+	viewer, err := s.viewer(r)
+	if err != nil {
+		return err
+	}
+	var page postPage
+	for text := range strings.SplitSeq(r.URL.Query().Get("ids"), ",") {
+		id, err := strconv.ParseInt(text, 10, 64)
+		if err != nil || len(page.ids) == maxPageSize {
+			return web.Errorf(http.StatusBadRequest, "ask for 1 to %d posts by their ids, with commas in between", maxPageSize).In("ids")
+		}
+		page.ids = append(page.ids, id)
 	}
 	return s.writePage(r.Context(), w, viewer, page)
 }
@@ -134,11 +153,11 @@ var pageBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // writePage hydrates a page and answers with it, leaving out deleted posts.
 func (s *service) writePage(ctx context.Context, w http.ResponseWriter, viewer int64, page postPage) error {
-	cards, err := s.cardsOf(ctx, page.ids)
+	cards, err := s.cardsOf(ctx, viewer, page.ids)
 	if err != nil {
 		return err
 	}
-	liked, err := s.likedBy(ctx, viewer, page.ids)
+	likes, err := s.likesOf(ctx, viewer, page.ids, cards)
 	if err != nil {
 		return err
 	}
@@ -149,11 +168,11 @@ func (s *service) writePage(ctx context.Context, w http.ResponseWriter, viewer i
 		if c == nil {
 			continue
 		}
-		placement := ""
-		if page.placements != nil {
-			placement = page.placements[i]
+		var ranked *rank.Item
+		if page.ranked != nil {
+			ranked = &page.ranked[i]
 		}
-		b, comma = c.appendJSON(append(b, comma...), liked[i], placement), ","
+		b, comma = c.appendJSON(append(b, comma...), viewer, likes[i], ranked), ","
 	}
 	b = appendCursor(append(b, ']'), `,"next_cursor":"`, page.next)
 	*buffer = append(appendCursor(b, `,"newer_cursor":"`, page.newer), '}')

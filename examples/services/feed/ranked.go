@@ -14,7 +14,6 @@ import (
 // ranking holds the ranker, and what its sources have lately read.
 type ranking struct {
 	*rank.Ranker
-	affinities          *localcache.Cache[int64, map[int64]int64] // by reader
 	trending, sponsored *localcache.Cache[everyone, []int64]
 }
 
@@ -34,17 +33,18 @@ func (s *service) openRanking(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.ranking = &ranking{
-		ranker, localcache.New[int64, map[int64]int64](recheck, 40_000, nil),
-		localcache.New[everyone, []int64](recheck, 16, nil), localcache.New[everyone, []int64](recheck, 16, nil),
-	}
+	s.ranking = &ranking{ranker, localcache.New[everyone, []int64](recheck, 16, nil), localcache.New[everyone, []int64](recheck, 16, nil)}
 	s.app.Counter("source_errors_total", "Failed calls to the sources of ranked and sponsored posts.", func() int64 { return ranker.Stats().SourceErrors })
 	return nil
 }
 
 // signals is the ranker's loader. It warms the cards that the page will need.
 func (s *service) signals(ctx context.Context, user int64, ids []int64) (map[int64]rank.Signals, error) {
-	cards, err := s.cardsOf(ctx, ids)
+	cards, err := s.cardsOf(ctx, user, ids)
+	if err != nil {
+		return nil, err
+	}
+	likes, err := s.countsOf(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -53,9 +53,9 @@ func (s *service) signals(ctx context.Context, user int64, ids []int64) (map[int
 		return nil, err
 	}
 	signals := make(map[int64]rank.Signals, len(cards))
-	for _, c := range cards {
+	for i, c := range cards {
 		if c != nil {
-			signals[c.ID] = rank.Signals{Created: c.created, Interactions: affinity[c.Author], Likes: c.likes, Photo: c.photo}
+			signals[c.ID] = rank.Signals{Created: c.created, Interactions: affinity[c.Author], Likes: likes[i], Photo: c.photo}
 		}
 	}
 	return signals, nil
@@ -64,9 +64,18 @@ func (s *service) signals(ctx context.Context, user int64, ids []int64) (map[int
 // A placement says why a post is on a ranked page.
 type placement struct {
 	Source    string  `json:"source"`
-	Sponsored bool    `json:"sponsored"`
+	Suggested bool    `json:"suggested,omitempty"`
 	Why       string  `json:"why"`
 	Score     float64 `json:"score"`
+}
+
+func placementJSON(item *rank.Item) []byte {
+	p := placement{"ranked", item.Suggested, item.Why(), item.Score.Total()}
+	if item.Sponsored {
+		p.Source = "sponsored"
+	}
+	object, _ := json.Marshal(p) // a score is always finite
+	return object
 }
 
 func (s *service) ranked(ctx context.Context, user int64, cursor string, limit int) (page postPage, err error) {
@@ -77,17 +86,9 @@ func (s *service) ranked(ctx context.Context, user int64, cursor string, limit i
 	if err != nil {
 		return page, err
 	}
-	page.next = found.Next
+	page.ranked, page.next = found.Items, found.Next
 	for _, item := range found.Items {
-		p := placement{"ranked", item.Sponsored, item.Why(), item.Score.Total()}
-		if item.Sponsored {
-			p.Source = "sponsored"
-		}
-		object, err := json.Marshal(p)
-		if err != nil {
-			return page, err
-		}
-		page.ids, page.placements = append(page.ids, item.ID), append(page.placements, string(object[1:len(object)-1]))
+		page.ids = append(page.ids, item.ID)
 	}
 	return page, nil
 }

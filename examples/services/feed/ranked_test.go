@@ -19,6 +19,7 @@ func TestRankedFeed(t *testing.T) {
 		reader.sees(t, ids...)
 		t.Run("scores drift", func(t *testing.T) { testDrift(t, d, reader, ids) })
 		t.Run("sponsored", func(t *testing.T) { testSponsored(t, d, reader, ids) })
+		t.Run("unfollow", func(t *testing.T) { testUnfollow(t, d) })
 		t.Run("sources", func(t *testing.T) { testSources(t, d, reader, ids) })
 	})
 }
@@ -73,10 +74,34 @@ func testSponsored(t *testing.T, d *servicetest.Deployment, reader member, ids [
 	assert.ElementsMatch(t, ids, postIDs(organic), "sponsored posts displace none")
 	assert.Equal(t, ids, postIDs(reader.home(t)), "the newest-first feed has none")
 
+	customer := newMember(t, d.At(1))
+	customer.put(t, followPath(shop))
+	for _, path := range []string{"/v1/feed?order=ranked", "/v1/feed?order=newest"} {
+		paid := slices.DeleteFunc(customer.scroll(t, path), func(p feedPost) bool { return !p.Sponsored })
+		assert.ElementsMatch(t, ads, postIDs(paid), "a follower of the sponsor sees the mark in %s", path)
+	}
+
 	shop.remove(t, "/v1/posts/"+ads[0])
 	operator.remove(t, "/v1/admin/sponsored/"+ads[1])
 	operator.remove(t, "/v1/admin/sponsored/"+ads[2])
 	servicetest.Eventually(t, maxLag, "the slots are empty", func() bool { return len(slots()) == 0 })
+	assert.False(t, customer.read(t, ads[1]).Sponsored)
+}
+
+func testUnfollow(t *testing.T, d *servicetest.Deployment) {
+	const path = "/v1/feed?order=ranked&limit=2"
+	author, reader := newMember(t, d.At(0)), newMember(t, d.At(0))
+	ids := author.sayMany(t, 6)
+	reader.put(t, followPath(author))
+	page := reader.page(t, path, "")
+	reader.remove(t, followPath(author))
+	require.NotEmpty(t, page.Next)
+	for page.Next != "" {
+		page = reader.page(t, path, page.Next)
+		for _, p := range page.Posts {
+			require.NotContains(t, ids, p.ID)
+		}
+	}
 }
 
 func testSources(t *testing.T, d *servicetest.Deployment, reader member, ids []string) {
@@ -94,6 +119,9 @@ func testSources(t *testing.T, d *servicetest.Deployment, reader member, ids []s
 	require.ElementsMatch(t, append([]string{trending}, ids...), postIDs(posts), "a post with two sources shows once")
 	assert.Contains(t, posts[slices.Index(postIDs(posts), trending)].Why, "trending")
 	assert.Contains(t, posts[slices.Index(postIDs(posts), ids[0])].Why, "close friends")
+	for _, p := range posts {
+		assert.Equal(t, p.ID == trending, p.Suggested)
+	}
 
 	_, err := d.DB(t).ExecContext(t.Context(), `DROP TABLE sponsored`)
 	require.NoError(t, err)

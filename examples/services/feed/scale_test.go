@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -31,6 +32,23 @@ func TestStoreCallsDoNotGrowWithThePage(t *testing.T) {
 		small, large := calls("/v1/feed?limit=2", 2), calls("/v1/feed?limit=50", 50)
 		assert.Positive(t, small)
 		assert.LessOrEqual(t, large, small)
+	})
+}
+
+func TestAReturningReaderCostsOneCallToRedis(t *testing.T) {
+	t.Parallel()
+	d := servicetest.Embedded(t).WithPostgres().WithRedis()
+	in := d.Start()
+	author, reader := newMember(t, in), newMember(t, in)
+	ids := author.sayMany(t, 3)
+	author.put(t, likePath(ids[0]))
+	reader.put(t, followPath(author))
+	servicetest.Eventually(t, maxLag, "a page needs nothing but its list", func() bool {
+		reader.sees(t, ids...)
+		time.Sleep(2100 * time.Millisecond) // past the time within which it hears of changes
+		before := in.Metric(t, "feed_store_calls_total")
+		require.Equal(t, 1, reader.home(t)[0].Likes)
+		return in.Metric(t, "feed_store_calls_total") == before+1
 	})
 }
 

@@ -23,7 +23,7 @@ func TestService(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, *servicetest.Deployment){
 			"names": testNames, "bad input": testBadInput, "tokens": testTokens, "idempotent posts": testIdempotentPosts,
 			"follow and delete": testFollowAndDelete, "past the cap": testPastTheCap, "cursors": testCursors,
-			"threshold": testThreshold, "likes": testLikes,
+			"threshold": testThreshold, "likes": testLikes, "resent sign-up": testResentSignUp, "refresh": testRefresh,
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
@@ -43,8 +43,54 @@ func testNames(t *testing.T, d *servicetest.Deployment) {
 		assert.Equal(t, name, d.At(1).As(token).Get(t, "/v1/users/"+url.PathEscape(name)).Want(http.StatusOK).Field("name"))
 		signUp(1, strings.ToUpper(name)).Want(http.StatusConflict)
 	}
-	for _, name := range []string{"", "..", "a b", "a/b", "<b>", "a\x00", strings.Repeat("a", 41)} {
-		signUp(0, name).Want(http.StatusBadRequest)
+	// Each has a joiner, and then comes the name that it could be taken for.
+	for name, twin := range map[string]string{
+		"র\u200d্যাম": "র্যাম", "উদ্\u200cযাপন": "উদ্যাপন", "হঠাত্\u200d": "হঠাৎ", "ශ්\u200dරී": "ශ්රී", "علی\u200cرضا": "علیرضا",
+	} {
+		signUp(0, name).Want(http.StatusCreated)
+		signUp(1, twin).Want(http.StatusConflict)
+		assert.Equal(t, name, d.At(1).Get(t, "/v1/users/"+url.PathEscape(twin)).Want(http.StatusOK).Field("name"))
+	}
+	for _, name := range []string{
+		"", "..", "a b", "a/b", "<b>", "a\x00", strings.Repeat("a", 41),
+		"\u200d", "\u200dর্যাম", "a\u200db", "রাম\u200c", "র\u200d\u200d্যাম", "a\u200bb", "a\u202eb", // invisible
+		"\u3164", "a\u034fb", "a\ufe0f", "p\u0430ul", "\u039fmar",
+	} {
+		assert.Equal(t, "name", signUp(0, name).Want(http.StatusBadRequest).Field("field"), "%+q", name)
+	}
+}
+
+func testResentSignUp(t *testing.T, d *servicetest.Deployment) {
+	signUp := func(i int, key string) *servicetest.Response {
+		return d.At(i).With("Idempotency-Key", strings.Repeat(key, 26)).Post(t, "/v1/users", servicetest.JSON{"name": "resent"})
+	}
+	first := signUp(0, "a").Want(http.StatusCreated)
+	assert.JSONEq(t, string(first.Body), string(signUp(1, "a").Want(http.StatusCreated).Body))
+	signUp(1, "b").Want(http.StatusConflict)
+}
+
+// testRefresh changes posts on one instance while the other has them all in memory.
+func testRefresh(t *testing.T, d *servicetest.Deployment) {
+	author, reader := newMember(t, d.At(0)), newMember(t, d.At(1))
+	liked, deleted := author.say(t, "to be liked"), author.say(t, "to be deleted")
+	author.put(t, likePath(liked))
+	refresh := func() []feedPost { return reader.page(t, "/v1/posts?ids="+liked+",1,"+deleted, "").Posts }
+	require.Equal(t, []string{liked, deleted}, postIDs(refresh()))
+
+	reader.on(d.At(0)).put(t, likePath(liked))
+	author.remove(t, "/v1/posts/"+deleted)
+	servicetest.Eventually(t, maxLag, "the like and the delete show", func() bool {
+		posts := refresh()
+		return len(posts) == 1 && posts[0].Liked && posts[0].Likes == 2
+	})
+	reader.remove(t, likePath(liked))
+	own := refresh()[0]
+	assert.Equal(t, 1, own.Likes, "one's own change shows at once")
+	assert.False(t, own.Liked)
+
+	reader.Get(t, "/v1/posts?ids="+strings.Repeat("1,", 99)+"1").Want(http.StatusOK)
+	for _, ids := range []string{"", "x", "1,", strings.Repeat("1,", 100) + "1"} {
+		reader.Get(t, "/v1/posts?ids="+ids).Want(http.StatusBadRequest)
 	}
 }
 
@@ -215,4 +261,59 @@ func testLikes(t *testing.T, d *servicetest.Deployment) {
 	}
 	assert.Equal(t, 9, author.home(t)[0].Likes)
 	assert.True(t, author.home(t)[0].Liked)
+}
+
+func TestADeletedPostLosesItsLikes(t *testing.T) {
+	onBoth(t, []string{"-cleanup-interval=100ms"}, nil, func(t *testing.T, d *servicetest.Deployment) {
+		db, author := d.DB(t), newMember(t, d.At(0))
+		number := func(query string, args ...any) (n int) {
+			require.NoError(t, db.QueryRowContext(t.Context(), query, args...).Scan(&n))
+			return n
+		}
+		left := func() int {
+			return number(`SELECT (SELECT count(*) FROM gathuni_marks) + (SELECT count(*) FROM interactions)`)
+		}
+		kept, small, viral := author.say(t, "kept"), author.say(t, "small"), author.say(t, "viral")
+		fan := newMember(t, d.At(1))
+		fan.put(t, likePath(kept))
+		fan.put(t, likePath(small))
+		author.remove(t, "/v1/posts/"+small)
+		require.Equal(t, 2, left())
+
+		_, err := db.ExecContext(t.Context(), `WITH RECURSIVE fans(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM fans WHERE id < 2500)
+			INSERT INTO gathuni_marks (name, key, user_id) SELECT 'likes', CAST($1 AS TEXT), id FROM fans`, viral)
+		require.NoError(t, err)
+		author.remove(t, "/v1/posts/"+viral)
+		_, err = db.ExecContext(t.Context(), `UPDATE posts_to_clear SET due_at = 0`) // as if a minute had passed
+		require.NoError(t, err)
+		servicetest.Eventually(t, maxLag, "cleanup ends", func() bool { return number(`SELECT count(*) FROM posts_to_clear`) == 0 })
+		require.Equal(t, 2, left())
+		require.Equal(t, 1, fan.read(t, kept).Likes)
+	})
+}
+
+func TestOnlyItsAuthorHearsOfARejectedFile(t *testing.T) {
+	t.Parallel()
+	in := servicetest.Embedded(t).Start()
+	author, reader := newMember(t, in), newMember(t, in)
+	reader.put(t, followPath(author))
+	post := func(caption string) string {
+		const file = "not an image"
+		upload := author.Post(t, "/v1/media/upload-url", servicetest.JSON{"size": len(file)}).Want(http.StatusOK)
+		in.Do(t, http.MethodPut, upload.Field("upload_url"), file)
+		body := servicetest.JSON{"caption": caption, "media_ids": []string{upload.Field("media_id")}}
+		id := author.Post(t, "/v1/posts", body).Want(http.StatusCreated).Field("post_id")
+		servicetest.Eventually(t, maxLag, "the author hears", func() bool {
+			return strings.Contains(string(author.Get(t, "/v1/posts/"+id).Body), `"rejected"`)
+		})
+		return id
+	}
+	captioned, bare := post("with a caption"), post("")
+	author.sees(t, bare, captioned)
+	reader.sees(t, captioned)
+	for _, path := range []string{"/v1/feed", "/v1/feed?order=ranked", "/v1/posts/" + captioned, "/v1/users/" + author.name + "/posts"} {
+		assert.Contains(t, string(reader.Get(t, path).Want(http.StatusOK).Body), `"images":[]`, path)
+	}
+	reader.Get(t, "/v1/posts/"+bare).Want(http.StatusNotFound)
+	author.remove(t, "/v1/posts/"+bare)
 }

@@ -3,12 +3,11 @@ package main
 import (
 	"context"
 	"net/http"
-	"slices"
 	"time"
 
+	"github.com/gathuni/gathuni/adapters/sqlstore"
 	"github.com/gathuni/gathuni/examples/services/internal/web"
 	"github.com/gathuni/gathuni/internal/sqlrows"
-	"github.com/gathuni/gathuni/timeline"
 )
 
 const (
@@ -16,29 +15,41 @@ const (
 	trendingAge      = 24 * time.Hour
 	trendingLikes    = 3 // the fewest recent likes of a trending post
 	closeFriendLikes = 3 // the fewest that a reader has given to a close friend
-	pruneBatch       = 1000
 )
 
-// noteLike tells ranking of a like, or of its end.
-func (s *service) noteLike(ctx context.Context, user int64, post timeline.Post, liked bool) (err error) {
-	if user == post.Author {
-		return nil
+// noteLikes tells ranking of likes, and of their ends.
+func (s *service) noteLikes(ctx context.Context, tx *sqlstore.WriteTx, likes []like) error {
+	var rows [][3]int64
+	for _, l := range likes {
+		if !l.liked {
+			if err := s.noteUnlikes(ctx, tx, l.ID, l.user); err != nil {
+				return err
+			}
+		} else if l.user != l.Author {
+			rows = append(rows, [3]int64{l.user, l.ID, l.Author})
+		}
 	}
-	if liked {
-		_, err = s.write(ctx, `INSERT INTO interactions (user_id, post_id, author, made_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-			user, post.ID, post.Author, time.Now().UnixMicro())
-	} else {
-		_, err = s.write(ctx, `DELETE FROM interactions WHERE user_id = $1 AND post_id = $2`, user, post.ID)
-	}
-	s.ranking.affinities.Invalidate(user)
+	_, err := tx.ExecContext(ctx, `
+		INSERT INTO interactions (user_id, post_id, author, made_at)
+		SELECT CAST(value->>0 AS BIGINT), CAST(value->>1 AS BIGINT), CAST(value->>2 AS BIGINT), CAST($2 AS BIGINT)
+		FROM `+s.listRows()+` WHERE TRUE ON CONFLICT DO NOTHING`, jsonList(rows), time.Now().UnixMicro())
+	return err
+}
+
+func (s *service) noteUnlikes(ctx context.Context, tx *sqlstore.WriteTx, post int64, users ...int64) error {
+	_, err := tx.ExecContext(ctx, `DELETE FROM interactions WHERE user_id`+s.inList()+` AND post_id = $2`, jsonList(users), post)
 	return err
 }
 
 func (s *service) pruneInteractions(ctx context.Context) error {
 	for {
-		n, err := s.write(ctx, `DELETE FROM interactions WHERE made_at IN (SELECT made_at FROM interactions WHERE made_at < $1 LIMIT $2)`,
-			time.Now().Add(-interactionAge).UnixMicro(), pruneBatch)
-		if err != nil || n < pruneBatch {
+		result, err := s.app.SQL.ExecContext(ctx, `DELETE FROM interactions WHERE made_at <= (
+			SELECT max(made_at) FROM (SELECT made_at FROM interactions WHERE made_at < $1 ORDER BY made_at LIMIT 1000) AS oldest)
+			AND made_at >= (SELECT min(made_at) FROM interactions)`, time.Now().Add(-interactionAge).UnixMicro())
+		if err != nil {
+			return err
+		}
+		if n, err := result.RowsAffected(); n == 0 {
 			return err
 		}
 	}
@@ -46,9 +57,9 @@ func (s *service) pruneInteractions(ctx context.Context) error {
 
 // affinity returns how many of each author's posts a user has lately liked.
 func (s *service) affinity(ctx context.Context, user int64) (map[int64]int64, error) {
-	return s.ranking.affinities.LoadOne(ctx, user, func() (map[int64]int64, error) {
+	return s.caches.affinities.LoadOne(ctx, user, func() (map[int64]int64, error) {
 		s.storeCalls.Add(1)
-		authors, err := sqlrows.QueryAll(ctx, s.app.SQL.DB(), sqlrows.ScanOne[int64],
+		authors, err := sqlrows.QueryAll(ctx, s.app.SQL, sqlrows.ScanOne[int64],
 			`SELECT author FROM interactions WHERE user_id = $1 ORDER BY post_id DESC LIMIT 300`, user)
 		likes := make(map[int64]int64)
 		for _, author := range authors {
@@ -62,7 +73,7 @@ func (s *service) affinity(ctx context.Context, user int64) (map[int64]int64, er
 func (s *service) findTrending(ctx context.Context, _ int64, _ int) ([]int64, error) {
 	return s.ranking.trending.LoadOne(ctx, everyone{}, func() ([]int64, error) {
 		s.storeCalls.Add(1)
-		return sqlrows.QueryAll(ctx, s.app.SQL.DB(), sqlrows.ScanOne[int64], `
+		return sqlrows.QueryAll(ctx, s.app.SQL, sqlrows.ScanOne[int64], `
 			SELECT post_id FROM (SELECT post_id FROM interactions WHERE made_at > $1 ORDER BY made_at DESC LIMIT 5000) AS latest
 			WHERE post_id NOT IN (SELECT post_id FROM sponsored)
 			GROUP BY post_id HAVING count(*) >= $2 ORDER BY count(*) DESC, post_id DESC LIMIT 20`,
@@ -85,30 +96,24 @@ func (s *service) findCloseFriends(ctx context.Context, user int64, n int) ([]in
 	if friends == nil {
 		return nil, nil
 	}
-	s.storeCalls.Add(2)
-	following, err := s.follows.Following(ctx, user)
+	s.storeCalls.Add(1)
+	posts, err := s.posts.Recent(ctx, friends, 0, n)
 	if err != nil {
 		return nil, err
 	}
-	friends = slices.DeleteFunc(friends, func(author int64) bool {
-		_, followed := slices.BinarySearch(following.Authors, author)
-		return !followed
-	})
-	posts, err := s.posts.Recent(ctx, friends, 0, n)
-	return idsOf(posts), err
+	return s.feed.InHome(ctx, user, idsOf(posts))
 }
 
 // findSponsored gives every sponsored post the same chance, drawing again after each recheck.
 func (s *service) findSponsored(ctx context.Context, _ int64, _ int) ([]int64, error) {
 	return s.ranking.sponsored.LoadOne(ctx, everyone{}, func() ([]int64, error) {
 		s.storeCalls.Add(1)
-		return sqlrows.QueryAll(ctx, s.app.SQL.DB(), sqlrows.ScanOne[int64], `
-			SELECT post_id FROM sponsored JOIN posts ON id = post_id WHERE NOT deleted ORDER BY random() LIMIT 50`)
+		return sqlrows.QueryAll(ctx, s.app.SQL, sqlrows.ScanOne[int64], `SELECT post_id FROM sponsored ORDER BY random() LIMIT 50`)
 	})
 }
 
 func (s *service) sponsor(w http.ResponseWriter, r *http.Request) error {
-	c, err := s.pathCard(r)
+	c, err := s.pathCard(r, 0)
 	if err != nil {
 		return err
 	}
@@ -128,7 +133,13 @@ func (s *service) setSponsored(ctx context.Context, post int64, sponsored bool) 
 	if sponsored {
 		query = `INSERT INTO sponsored (post_id) VALUES ($1) ON CONFLICT DO NOTHING`
 	}
-	_, err := s.write(ctx, query, post)
+	err := s.app.SQL.Write(ctx, func(tx *sqlstore.WriteTx) error {
+		if _, err := tx.ExecContext(ctx, query, post); err != nil {
+			return err
+		}
+		return s.caches.postChanges.AddTx(ctx, tx, post)
+	})
+	s.caches.cards.Invalidate(post)
 	s.ranking.sponsored.Invalidate(everyone{})
 	s.ranking.trending.Invalidate(everyone{})
 	return err

@@ -88,11 +88,11 @@ func newestFirst(ids []string) []string {
 }
 
 type feedPost struct {
-	ID                   string `json:"post_id"`
-	Author               struct{ Name string }
-	Caption, Source, Why string
-	Likes                int `json:"like_count"`
-	Liked, Sponsored     bool
+	ID                          string `json:"post_id"`
+	Author                      struct{ Name string }
+	Caption, Source, Why        string
+	Likes                       int `json:"like_count"`
+	Liked, Sponsored, Suggested bool
 }
 
 type feedPage struct {

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/gathuni/gathuni/examples/services/internal/accounts"
 	"github.com/gathuni/gathuni/examples/services/internal/web"
@@ -14,8 +12,6 @@ import (
 	"github.com/gathuni/gathuni/pagination"
 	"github.com/gathuni/gathuni/timeline"
 )
-
-var validName = regexp.MustCompile(`^[\pL\p{Nd}_.-][\pL\pM\p{Nd}_.-]{0,39}$`)
 
 // A profile is a user as another sees them.
 type profile struct {
@@ -34,10 +30,10 @@ func (s *service) signUp(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if !validName.MatchString(body.Name) || strings.Trim(body.Name, ".") == "" {
-		return web.Errorf(http.StatusBadRequest, "name must be 1 to 40 letters, digits, '_', '-' or '.', and not only dots")
+	if err := checkName(body.Name); err != nil {
+		return err
 	}
-	user, err := s.app.Accounts.Create(r.Context(), accounts.Signup{Name: body.Name, Unique: true})
+	user, err := s.app.Accounts.Create(r.Context(), accounts.Signup{Name: body.Name, Unique: true, Key: r.Header.Get("Idempotency-Key")})
 	if err != nil {
 		return err
 	}
@@ -115,10 +111,10 @@ func (s *service) fetchUsers(ctx context.Context, seek pagination.Seek[int64]) (
 	if seek.Key != nil {
 		after = *seek.Key
 	}
-	return sqlrows.QueryAll(ctx, s.app.SQL.DB(), func(rows sqlrows.Row) (a accounts.Account, err error) {
+	return sqlrows.QueryAll(ctx, s.app.SQL, func(rows sqlrows.Row) (a accounts.Account, err error) {
 		err = rows.Scan(&a.ID, &a.Name)
 		return a, err
-	}, `SELECT id, name FROM accounts WHERE id > $1 ORDER BY id LIMIT $2`, after, seek.Limit)
+	}, `SELECT id, name FROM accounts WHERE id > $1 ORDER BY id LIMIT CAST($2 AS BIGINT)`, after, seek.Limit)
 }
 
 // follow serves both PUT and DELETE.
@@ -133,7 +129,7 @@ func (s *service) follow(w http.ResponseWriter, r *http.Request) error {
 	}
 	err = change(r.Context(), accounts.From(r).ID, author.ID)
 	if errors.Is(err, timeline.ErrFull) {
-		err = web.Errorf(http.StatusConflict, "nobody can follow more than %d users", timeline.MaxFollowing)
+		err = web.Errorf(http.StatusConflict, "you follow %s people, which is the limit; unfollow someone first", web.Count(timeline.MaxFollowing))
 	}
 	return noContent(w, err)
 }
