@@ -24,12 +24,18 @@ const costCallers = 32
 // costStores runs bench for each kind of deployment, with the flags that choose its
 // stores: SQLite alone, or a private Postgres and Redis. Both databases sync each commit.
 func costStores(b *testing.B, bench func(b *testing.B, flags []string)) {
+	costServers(b, func(b *testing.B, flags []string, _ *servers.Server) { bench(b, flags) })
+}
+
+// costServers is costStores that also passes the Postgres server, or nil.
+func costServers(b *testing.B, bench func(b *testing.B, flags []string, postgres *servers.Server)) {
 	if _, err := os.Stat("/proc/self/stat"); err != nil {
 		b.Skip("processor time is read from Linux's /proc")
 	}
-	b.Run("stores=sqlite", func(b *testing.B) { bench(b, []string{"-data=" + b.TempDir()}) })
+	b.Run("stores=sqlite", func(b *testing.B) { bench(b, []string{"-data=" + b.TempDir()}, nil) })
 	b.Run("stores=postgres+redis", func(b *testing.B) {
-		bench(b, []string{"-postgres=" + servers.StartPostgres(b, "fsync=on").URL, "-redis=" + servers.StartRedis(b).URL})
+		postgres := servers.StartPostgres(b, "fsync=on", servers.CountStatements)
+		bench(b, []string{"-data=" + b.TempDir(), "-postgres=" + postgres.URL, "-redis=" + servers.StartRedis(b).URL}, postgres)
 	})
 }
 
@@ -37,6 +43,8 @@ func costStores(b *testing.B, bench func(b *testing.B, flags []string)) {
 type costMeter struct {
 	target  *loadgen.Target
 	healthz time.Duration
+	// postgres, if not nil, has its statements counted, those of background work included.
+	postgres *servers.Server
 }
 
 func newCostMeter(b *testing.B, target *loadgen.Target) costMeter {
@@ -65,17 +73,32 @@ func (m costMeter) measure(b *testing.B, work string, script loadgen.Script, opt
 		costSettle(b)
 		var result loadgen.Result
 		var spent time.Duration
+		var statements int64
 		for b.Loop() {
+			statements = -m.statements(b)
 			before := costOfChildren(b)
 			result = m.load(b, script, opts)
 			spent = costSettle(b) - before
+			statements += m.statements(b)
 		}
 		each := spent / time.Duration(result.Answered)
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(float64(each)/float64(time.Microsecond), "cpu-µs")
 		b.ReportMetric(float64(each)/float64(max(m.healthz, 1)), "healthz")
 		b.ReportMetric(result.Rate(), "req/s")
+		if m.postgres != nil {
+			b.ReportMetric(float64(statements)/float64(result.Answered), "statements")
+		}
 	})
+}
+
+func (m costMeter) statements(b *testing.B) int64 {
+	if m.postgres == nil {
+		return 0
+	}
+	n, err := m.postgres.Statements(b.Context())
+	require.NoError(b, err)
+	return n
 }
 
 func (m costMeter) load(b *testing.B, script loadgen.Script, opts loadgen.Options) loadgen.Result {

@@ -1,19 +1,24 @@
 package peers
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/gathuni/gathuni/bench/load/loadgen"
 	"github.com/gathuni/gathuni/bench/workload"
 	"github.com/gathuni/gathuni/internal/testkit/publicdata"
+	"github.com/gathuni/gathuni/internal/testkit/servers"
 )
 
 // feedGraph returns the Slashdot graph of 82,168 users or, without the public data, a
@@ -60,54 +65,102 @@ func BenchmarkCostFeed(b *testing.B) {
 			celebrity = f.Followee
 		}
 	}
-	costStores(b, func(b *testing.B, flags []string) {
-		target, tokens, _ := feedStart(b, graph, append(flags, fmt.Sprint("-celebrity-followers=", followers[celebrity]-1))...)
-		meter := newCostMeter(b, target)
-		rng := rand.New(rand.NewPCG(1, 2))
-		each := func(users []int, request func(token string) loadgen.Request) (script loadgen.Script) {
-			for _, user := range users {
-				script = append(script, request(tokens[user]))
-			}
-			return script
-		}
-		get := func(path string) func(string) loadgen.Request {
-			return func(token string) loadgen.Request {
-				return target.Request(http.MethodGet, path, token, "", http.StatusOK)
-			}
-		}
-		post := func(token string) loadgen.Request {
-			return target.Request(http.MethodPost, "/v1/posts", token, `{"caption":"Generated post, with a caption about as long as most."}`, http.StatusCreated)
-		}
-		page := get("/v1/feed?limit=20")
-		readers := rng.Perm(graph.Users)[:graph.Users/16]
-
+	costServers(b, func(b *testing.B, flags []string, postgres *servers.Server) {
+		flags = append(flags, fmt.Sprint("-celebrity-followers=", followers[celebrity]-1))
+		target, tokens, _ := feedStart(b, graph, flags...)
+		api, rng := feedAPI{target}, rand.New(rand.NewPCG(1, 2))
+		star := tokens[celebrity-1]
+		users := slices.Clone(tokens)
+		rng.Shuffle(len(users), func(i, j int) { users[i], users[j] = users[j], users[i] })
+		readers, fans := users[:len(users)/16], users[len(users)-len(users)/200:]
 		// Authors are drawn as follows are, so the popular post most and pages fill up.
-		authors := make([]int, graph.Users/8)
+		authors := make([]string, graph.Users/8)
 		for i := range authors {
-			authors[i] = int(graph.Follows[rng.IntN(len(graph.Follows))].Followee - 1)
+			authors[i] = tokens[graph.Follows[rng.IntN(len(graph.Follows))].Followee-1]
 		}
-		meter.load(b, each(authors, post), loadgen.Options{Duration: 10 * time.Minute, Once: true})
+		meter := newCostMeter(b, target)
+		meter.postgres = postgres
+		once := loadgen.Options{Duration: 10 * time.Minute, Once: true}
+		meter.load(b, feedScript(authors, api.post), once)
+		meter.load(b, api.likeFirstPages(b, fans), once)
 
-		meter.once(b, "first-page", each(readers, page))
-		time.Sleep(httpScaled(2 * time.Second))
-		meter.once(b, "page-of-a-returning-reader", each(readers, page))
-		meter.once(b, "post", each(readers, post))
-		meter.repeated(b, "ranked-page", each(readers, get("/v1/feed?limit=20&order=ranked")))
-
-		hot := httpDecode[struct {
-			ID string `json:"post_id"`
-		}](b, target, post(tokens[celebrity-1]))
-		meter.once(b, "like", each(readers, func(token string) loadgen.Request {
-			return target.Request(http.MethodPut, "/v1/posts/"+hot.ID+"/like", token, "", http.StatusNoContent)
-		}))
-
-		// At 20,000 pages a second, the celebrity posts once a second.
-		warm := each(readers[:len(readers)/4], page)
-		meter.load(b, warm, loadgen.Options{Duration: 10 * time.Minute, Once: true})
-		script := loadgen.Script{post(tokens[celebrity-1])}
-		for len(script) < 20_000 {
-			script = append(script, warm...)
+		pages := feedScript(readers, api.page)
+		meter.once(b, "first-page", pages)
+		meter.once(b, "page-of-a-returning-reader", pages) // settling takes over 2 s
+		if postgres != nil {
+			other := meter
+			var stop func()
+			other.target, stop = httpStartService(b, "feed", flags...)
+			other.once(b, "page-on-a-new-instance", feedScript(readers, feedAPI{other.target}.page))
+			stop()
 		}
-		meter.repeated(b, "warm-page-as-a-celebrity-posts", script)
+		meter.once(b, "post", feedScript(readers, api.post))
+		meter.repeated(b, "ranked-page", feedScript(readers, api.rankedPage))
+		hot := httpDecode[feedPost](b, target, api.post(star))
+		meter.once(b, "like", feedScript(readers, func(token string) loadgen.Request { return api.like(token, hot) }))
+
+		warm := pages[:len(pages)/4]
+		meter.load(b, warm, once)
+		defer api.postEachSecond(b, star)()
+		meter.repeated(b, "warm-page-as-a-celebrity-posts", warm)
 	})
+}
+
+// A feedAPI makes the requests of a running feed, each for a user's token.
+type feedAPI struct{ *loadgen.Target }
+
+type feedPost struct {
+	ID string `json:"post_id"`
+}
+
+func feedScript(tokens []string, request func(token string) loadgen.Request) (script loadgen.Script) {
+	for _, token := range tokens {
+		script = append(script, request(token))
+	}
+	return script
+}
+
+func (f feedAPI) page(token string) loadgen.Request {
+	return f.Request(http.MethodGet, "/v1/feed?limit=20", token, "", http.StatusOK)
+}
+
+func (f feedAPI) rankedPage(token string) loadgen.Request {
+	return f.Request(http.MethodGet, "/v1/feed?limit=20&order=ranked", token, "", http.StatusOK)
+}
+
+func (f feedAPI) post(token string) loadgen.Request {
+	const body = `{"caption":"Generated post, with a caption about as long as most."}`
+	return f.Request(http.MethodPost, "/v1/posts", token, body, http.StatusCreated)
+}
+
+func (f feedAPI) like(token string, post feedPost) loadgen.Request {
+	return f.Request(http.MethodPut, "/v1/posts/"+post.ID+"/like", token, "", http.StatusNoContent)
+}
+
+// likeFirstPages returns a script in which each fan likes all of their first page, so
+// that other readers meet posts with likes.
+func (f feedAPI) likeFirstPages(b *testing.B, fans []string) (script loadgen.Script) {
+	for _, fan := range fans {
+		for _, post := range httpDecode[struct{ Posts []feedPost }](b, f.Target, f.page(fan)).Posts {
+			script = append(script, f.like(fan, post))
+		}
+	}
+	return script
+}
+
+func (f feedAPI) postEachSecond(b *testing.B, token string) (stop func()) {
+	ctx, cancel := context.WithCancel(b.Context())
+	var poster sync.WaitGroup
+	poster.Go(func() {
+		for {
+			select {
+			case <-time.After(time.Second):
+				_, err := f.Do(b.Context(), f.post(token))
+				assert.NoError(b, err)
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	return func() { cancel(); poster.Wait() }
 }
