@@ -42,11 +42,13 @@ func (b *Buckets) Prune(ctx context.Context, before time.Time) error {
 // transactions, and leaves for the next call any that a batch is adding to.
 func (b *Buckets) PruneMinutes(ctx context.Context, before counter.Minute) error {
 	d := b.s.dialect
-	row := d.pick("ctid", "name, key, minute")
-	oldest := `SELECT ` + row + ` FROM gathuni_buckets WHERE name = $1 AND minute + 0 < $2 ORDER BY minute + 0` +
-		d.firstRows("$3") + d.skipLocked()
+	oldest := ` FROM gathuni_buckets WHERE name = $1 AND minute + 0 < $2 ORDER BY minute + 0` + d.firstRows("$3")
+	// SQLite's rows have no address, so it deletes whole minutes.
+	prune := `DELETE FROM gathuni_buckets` + d.pick(
+		` WHERE ctid`+d.inQuery(`SELECT ctid`+oldest+d.skipLocked()),
+		` INDEXED BY gathuni_buckets_minute WHERE name = $1 AND minute + 0 <= (SELECT max(minute) FROM (SELECT minute`+oldest+`))`)
 	for {
-		n, err := b.s.exec(ctx, `DELETE FROM gathuni_buckets WHERE (`+row+`)`+d.inQuery(oldest), b.name, int64(before), pruneBatch)
+		n, err := b.s.exec(ctx, prune, b.name, int64(before), pruneBatch)
 		if err != nil || n < pruneBatch {
 			return wrap("prune minutes", err)
 		}

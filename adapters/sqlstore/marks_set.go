@@ -109,57 +109,55 @@ func (m *Marks) SetAllTx(ctx context.Context, tx Tx, marks []counter.Mark) ([]bo
 }
 
 // set sets or clears marks, moves their counts, and notes in changed those that changed.
-// On Postgres it is one statement.
 func (m *Marks) set(ctx context.Context, q session, rows []markRow, marked bool, changed map[markRow]bool) error {
-	if len(rows) == 0 {
+	switch {
+	case len(rows) == 0:
 		return nil
+	case m.s.dialect == Postgres:
+		return m.setPostgres(ctx, q, rows, marked, changed)
 	}
-	// Statements that share rows meet them in the same order, and so cannot deadlock.
-	slices.SortFunc(rows, func(a, b markRow) int { return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.User, b.User)) })
-	done, err := queryAll(ctx, q, func(r sqlrows.Row) (row markRow, err error) {
-		err = r.Scan(&row.Key, &row.User)
-		return row, err
-	}, m.s.dialect.setMarksSQL(marked), m.name, jsonList(rows))
-	if err != nil {
-		return err
-	}
-	if len(done) == 0 {
-		return q.confirmResend(ctx)
+	change, amount := `INSERT INTO gathuni_marks (name, key, user_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, int64(1)
+	if !marked {
+		change, amount = `DELETE FROM gathuni_marks WHERE name = $1 AND key = $2 AND user_id = $3`, -1
 	}
 	amounts := map[string]int64{}
-	for _, row := range done {
-		changed[row] = true
-		if marked {
-			amounts[row.Key]++
-		} else {
-			amounts[row.Key]--
+	for _, row := range rows {
+		n, err := q.exec(ctx, change, m.name, row.Key, row.User)
+		if err != nil {
+			return err
 		}
-	}
-	if m.s.dialect == Postgres {
-		return nil
+		if n > 0 {
+			changed[row] = true
+			amounts[row.Key] += amount
+		}
 	}
 	return m.addTotals(ctx, q, "gathuni_mark_totals", amounts)
 }
 
-// setMarksSQL changes the marks in the list $2, and returns those that changed.
-func (d Dialect) setMarksSQL(marked bool) string {
-	const key, user = `value->>'key'`, `CAST(value->>'user' AS BIGINT)`
-	list := ` FROM ` + d.jsonRows("$2")
-	change := `INSERT INTO gathuni_marks (name, key, user_id) SELECT CAST($1 AS TEXT), ` + key + `, ` + user + list + `
-		WHERE TRUE ON CONFLICT DO NOTHING`
-	amount := `count(*)`
+// setPostgres is set in one statement.
+func (m *Marks) setPostgres(ctx context.Context, q session, rows []markRow, marked bool, changed map[markRow]bool) error {
+	// Statements that share rows take them in the same order, and so cannot deadlock:
+	// inserts in that of the list, and deletes in that of the rows' addresses.
+	slices.SortFunc(rows, func(a, b markRow) int { return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.User, b.User)) })
+	list := ` FROM (SELECT value->>'key' AS k, (value->>'user')::bigint AS u FROM ` + Postgres.jsonRows("$2") + `) AS l`
+	change, amount := `INSERT INTO gathuni_marks (name, key, user_id) SELECT $1::text, k, u`+list+` ON CONFLICT DO NOTHING`, `count(*)`
 	if !marked {
-		// Postgres finds each row by itself, since as a join it might read them all. It
-		// then deletes them in the order of their addresses.
-		change = `DELETE FROM gathuni_marks WHERE ` + d.pick(
-			`ctid`+d.inQuery(`SELECT (SELECT ctid FROM gathuni_marks WHERE name = $1 AND key = `+key+` AND user_id = `+user+`)`+list),
-			`(name, key, user_id) IN (SELECT $1, `+key+`, `+user+list+`)`)
-		amount = `-count(*)`
+		addresses := `SELECT (SELECT ctid FROM gathuni_marks WHERE name = $1 AND key = k AND user_id = u)` + list
+		change, amount = `DELETE FROM gathuni_marks WHERE ctid`+Postgres.inQuery(addresses), `-count(*)`
 	}
-	change += ` RETURNING key, user_id`
-	return d.pick(`WITH changed AS (`+change+`),
+	done, err := queryAll(ctx, q, func(r sqlrows.Row) (row markRow, err error) {
+		err = r.Scan(&row.Key, &row.User)
+		return row, err
+	}, `WITH changed AS (`+change+` RETURNING key, user_id),
 		deltas AS (INSERT INTO gathuni_mark_deltas (name, key, amount) SELECT $1, key, `+amount+` FROM changed GROUP BY key)
-		SELECT key, user_id FROM changed`, change)
+		SELECT key, user_id FROM changed`, m.name, jsonList(rows))
+	if err == nil && len(done) == 0 {
+		return q.confirmResend(ctx)
+	}
+	for _, row := range done {
+		changed[row] = true
+	}
+	return err
 }
 
 // ClearTx removes up to n marks of key in the caller's transaction, and returns whose they
@@ -177,10 +175,10 @@ func (m *Marks) ClearTx(ctx context.Context, tx Tx, key string, n int) ([]int64,
 		return nil, fmt.Errorf("%w: %d marks is not from 1 to %d", counter.ErrInvalid, n, counter.MaxBatch)
 	}
 	const ofKey = ` WHERE name = $1 AND key = $2`
-	d := m.s.dialect
-	first := `SELECT user_id FROM gathuni_marks` + ofKey + ` ORDER BY user_id` + d.firstRows("$3")
+	first := `SELECT user_id FROM gathuni_marks` + ofKey + ` ORDER BY user_id` + m.s.dialect.firstRows("$3")
 	users, err := queryAll(ctx, q, sqlrows.ScanOne[int64],
-		`DELETE FROM gathuni_marks`+ofKey+` AND user_id`+d.inQuery(first)+` RETURNING user_id`, m.name, key, n)
+		`DELETE FROM gathuni_marks`+ofKey+` AND user_id <= (SELECT max(user_id) FROM (`+first+`) AS f) RETURNING user_id`,
+		m.name, key, n)
 	if err != nil {
 		return nil, wrap("clear marks", err)
 	}

@@ -43,7 +43,8 @@ func (k *Sink) pruneSources(ctx context.Context, tx session) error {
 		return err
 	}
 	cutoff := now.Add(-sourceRetention).UnixMicro()
-	silent := `SELECT source FROM gathuni_counter_sources WHERE name = $1 AND merged_us < $2 LIMIT $3` + d.skipLocked()
+	silent := `SELECT source FROM gathuni_counter_sources WHERE name = $1 AND merged_us < $2 ORDER BY merged_us` +
+		d.firstRows("$3") + d.skipLocked()
 	var highest int64
 	sources, err := queryAll(ctx, tx, func(rows sqlrows.Row) (source string, err error) {
 		var seq int64
