@@ -170,8 +170,9 @@ func (t *Trips) Offered(ctx context.Context, driverID int64) (tripfsm.Trip, erro
 // Busy implements [tripfsm.Store].
 func (t *Trips) Busy(ctx context.Context, driverIDs []int64) ([]bool, error) {
 	d := t.s.dialect
+	// Postgres may answer an EXISTS by reading every active trip.
 	places, err := queryAll(ctx, t.db, sqlrows.ScanOne[int], `SELECT pos FROM `+d.intRows("$1")+` AS d
-		WHERE EXISTS (SELECT 1 FROM gathuni_trips WHERE driver_id = d.value AND `+driverActive+`)`, d.ints(driverIDs))
+		WHERE (SELECT 1 FROM gathuni_trips WHERE driver_id = d.value AND `+driverActive+`) IS NOT NULL`, d.ints(driverIDs))
 	if err != nil {
 		return nil, wrap("find busy drivers", err)
 	}
