@@ -165,14 +165,14 @@ func (s *search[ID]) readCell(points *btree.BTreeG[cellItem[ID]], c cell) {
 // consider keeps a point if it belongs in the answer so far. It returns false if it
 // found the point to be too far.
 func (s *search[ID]) consider(item cellItem[ID]) bool {
-	if item.at < s.cutoff {
-		return true
-	}
 	point := item.point()
 	// The difference in latitude alone rules most points out, with no trigonometry.
 	const metersPerDegree = radiansPerDegree * EarthRadius
 	if math.Abs(point.Lat-s.center.Lat)*metersPerDegree > padded(s.best.Radius()) {
 		return false
+	}
+	if item.at < s.cutoff {
+		return true
 	}
 	meters := Distance(s.center, point)
 	if !s.best.Accepts(meters) {

@@ -24,7 +24,7 @@ import (
 // Unless their names say metres, all lengths here are in steps north.
 type circle struct {
 	flatMap
-	cosLat float64 // the cosine of the centre's latitude
+	cosLat float64 // at most the cosine of the centre's latitude
 	radius float64
 	// The corners of the circle's bounding box.
 	southWest, northEast coord
@@ -46,7 +46,15 @@ func (m flatMap) squared(p coord) float64 {
 
 func newCircle(center geo.Point) circle {
 	x, y := center.Lng*stepsPerDegree, center.Lat*stepsPerDegree
-	return circle{flatMap: flatMap{x: x, y: y}, cosLat: max(math.Cos(y*radiansPerStep), 0)}
+	return circle{flatMap: flatMap{x: x, y: y}, cosLat: cosLowerBound(y * radiansPerStep)}
+}
+
+// cosLowerBound returns at most the cosine of a latitude, and within a millionth of it. That is
+// all that a lower bound needs. A Taylor series that ends on a negative term falls short.
+func cosLowerBound(radians float64) float64 {
+	t2 := radians * radians
+	t4 := t2 * t2
+	return max(1+t4*(1.0/24+t4*(1.0/40320))-t2*(1.0/2+t4*(1.0/720+t4*(1.0/3628800))), 0)
 }
 
 // stepsFor converts a radius, and pads it by more than rounding can take away.

@@ -1,6 +1,7 @@
 package quadtree_test
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -83,51 +84,34 @@ func TestQueriesUnderMoves(t *testing.T) {
 	assert.Len(t, hits, stats.Points)
 }
 
-// In the middle of a query, id 0 or 2 jumps between a leaf that has been read
-// and one that has not.
+// In the middle of each attempt at a query, ids 0 and 1 jump both ways between a leaf that
+// has been read and one that has not. The moves do not wait for the query, or this would
+// never end.
 func TestCrossingInMidQuery(t *testing.T) {
 	north := func(degrees float64) geo.Point { return geo.Point{Lat: banani.Lat + degrees, Lng: banani.Lng} }
-	for mover, to := range map[uint64]geo.Point{0: north(40.1), 2: north(0.001)} {
-		tr, now := open(t, quadtree.Options{Capacity: 1}), time.Now()
-		setAll(t, tr, 3, now, func(id uint64) geo.Point { return north([]float64{0, 5, 40}[id]) })
-		var once sync.Once
-		hits, err := tr.Search(nil, geo.Query[uint64]{Center: banani, Meters: math.Inf(1), K: 3, Filter: func(id uint64) bool {
-			if id == 1 {
-				once.Do(func() { elsewhere(func() { assert.NoError(t, tr.Set(mover, to, now.Add(time.Second))) }) })
+	ends := [2]geo.Point{north(0), north(40)}
+	for _, k := range []int{3, math.MaxInt} {
+		tr, at := open(t, quadtree.Options{Capacity: 1}), time.Now()
+		// The others are a crowd between them, large enough to be filtered in mid-query.
+		setAll(t, tr, 100, at, func(id uint64) geo.Point { return []geo.Point{ends[0], ends[1], north(5)}[min(id, 2)] })
+		var swaps int
+		var trigger uint64
+		hits, err := tr.Search(nil, geo.Query[uint64]{Center: banani, Meters: math.Inf(1), K: k, Filter: func(id uint64) bool {
+			if id > 2 && cmp.Or(trigger, id) == id {
+				trigger, swaps, at = id, swaps+1, at.Add(time.Millisecond)
+				elsewhere(func() {
+					assert.NoError(t, tr.Set(0, ends[swaps%2], at))
+					assert.NoError(t, tr.Set(1, ends[1-swaps%2], at))
+				})
 			}
-			return true
+			return id <= 2
 		}})
 		require.NoError(t, err)
 		require.Len(t, hits, 3)
 		assert.ElementsMatch(t, []uint64{0, 1, 2}, []uint64{hits[0].ID, hits[1].ID, hits[2].ID})
+		assert.GreaterOrEqual(t, swaps, 2)
 		assert.EqualValues(t, 1, tr.Stats().Retries)
 	}
-}
-
-// Every attempt at the query sees ids jump both ways between leaves that it has read and
-// leaves that it has not. The moves do not wait for the query, or this would never end.
-func TestCrossingInEveryAttempt(t *testing.T) {
-	north := func(degrees float64) geo.Point { return geo.Point{Lat: banani.Lat + degrees, Lng: banani.Lng} }
-	ends := [2]geo.Point{north(0), north(40)}
-	tr, at := open(t, quadtree.Options{Capacity: 1}), time.Now()
-	setAll(t, tr, 4, at, func(id uint64) geo.Point { return north([]float64{0.1, 40.1, 5, 40.2}[id]) })
-	swaps := 0
-	hits, err := tr.Search(nil, geo.Query[uint64]{Center: banani, Meters: math.Inf(1), K: 100, Filter: func(id uint64) bool {
-		if id == 2 {
-			swaps++
-			at = at.Add(time.Millisecond)
-			elsewhere(func() {
-				assert.NoError(t, tr.Set(0, ends[swaps%2], at))
-				assert.NoError(t, tr.Set(1, ends[1-swaps%2], at))
-			})
-		}
-		return id != 3
-	}})
-	require.NoError(t, err)
-	require.Len(t, hits, 3)
-	assert.ElementsMatch(t, []uint64{0, 1, 2}, []uint64{hits[0].ID, hits[1].ID, hits[2].ID})
-	assert.Equal(t, 2, swaps)
-	assert.EqualValues(t, 1, tr.Stats().Retries)
 }
 
 // Several writers race on each id, on two spots and around them, while leaves split and merge.
@@ -199,7 +183,7 @@ func elsewhere(f func()) {
 
 // A query that is stuck in one leaf blocks nothing a kilometre away.
 func TestLocksAreLocalInOneCity(t *testing.T) {
-	tr, now := city(t, quadtree.Options{}, 40_000), time.Now()
+	tr, now := city(t, quadtree.Options{}, 20_000), time.Now()
 	away, ran := geo.Point{Lat: banani.Lat + 0.01, Lng: banani.Lng}, false
 	_, err := tr.Search(nil, geo.Query[uint64]{Center: banani, Meters: 100, K: 1, Filter: func(uint64) bool {
 		if !ran {

@@ -14,8 +14,8 @@
 // Start with tree.go. Then cell.go, node.go and leaf.go have the tree's parts, move.go
 // and split.go its changes, and search.go and circle.go the search. optimistic.go is the
 // reason that queries are right while points move. shard.go finds an id's leaf, and
-// sweep.go frees expired points. sketch.go, search_guess.go, search_batch.go and
-// clock.go only make things faster.
+// sweep.go frees expired points. sketch.go, shortcut.go, search_guess.go,
+// search_batch.go and clock.go only make things faster.
 //
 // # Guarantees
 //
@@ -34,10 +34,10 @@
 //
 // # Costs
 //
-// A Set walks down from the root and changes one leaf, or two if the point
+// A Set walks down the tree and changes one leaf, or two if the point
 // leaves its own. A query reads the leaves that touch its answer, including any
-// points there that are filtered out or expired. One for up to 32 hits first
-// tries up to two small circles, sized by the crowd at its centre. Any number of
+// points there that are filtered out or expired. One for the nearest first
+// tries up to three small circles, sized by the crowd at its centre. Any number of
 // points may share one position: each is set, moved and removed in logarithmic time,
 // and a query stops reading them once it has enough.
 //

@@ -36,7 +36,7 @@ func (t *Tree[ID]) Explain(dst []geo.Hit[ID], q geo.Query[ID]) (hits []geo.Hit[I
 		return dst, nil, err
 	}
 	var nodes []*node[ID]
-	hits = t.search(dst, q, func(n *node[ID]) { nodes = append(nodes, n) }, true)
+	best := t.search(dst, q, func(n *node[ID]) { nodes = append(nodes, n) })
 	seen := map[cell]bool{} // a wider circle reads the leaves of a narrower one again
 	for _, n := range nodes {
 		for n.depth > rootLevel { // a pile is one Leaf
@@ -47,7 +47,7 @@ func (t *Tree[ID]) Explain(dst []geo.Hit[ID], q geo.Query[ID]) (hits []geo.Hit[I
 			read = append(read, n.describe(t.cutoff()))
 		}
 	}
-	return hits, read, nil
+	return best.Sorted(), read, nil
 }
 
 func (n *node[ID]) appendLeaves(dst []Leaf, b geo.Box, cutoff int64) []Leaf {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/gathuni/gathuni/geo"
+	"github.com/gathuni/gathuni/internal/ping"
 )
 
 // This file adds, moves and removes points. A point changes only under the lock of its
@@ -33,7 +34,7 @@ func (t *Tree[ID]) set(p point[ID], hash uint64) error {
 	}
 	leaf.mu.Unlock()
 	if anchor, exists := t.shard(hash).anchor(p.id); exists {
-		return t.move(t.root.leafAt(anchor, hash), leaf, p, hash)
+		return t.move(t.leafAt(anchor, hash), leaf, p, hash)
 	}
 	return t.insert(p, hash)
 }
@@ -71,7 +72,12 @@ func (t *Tree[ID]) move(src, dst *node[ID], p point[ID], hash uint64) error {
 // insert adds an id that the tree does not hold.
 func (t *Tree[ID]) insert(p point[ID], hash uint64) error {
 	now := time.Now()
-	t.sweepForInsert(now)
+	t.refreshLatestAllowed(now)
+	cutoff := ping.Cutoff(now, t.ttl)
+	if p.at < cutoff { // storing it would only give the sweeper work
+		return t.shard(hash).check(p, now)
+	}
+	t.sweepForInsert(cutoff)
 	leaf := t.lockLeaf(p.coord, hash)
 	defer leaf.mu.Unlock()
 	if err := t.shard(hash).add(p, now, t.reservePoint); err != nil {
@@ -118,7 +124,7 @@ func (t *Tree[ID]) removeFromLeaf(leaf *node[ID], i int, expired bool) {
 // lockLeaf returns the leaf in which a point belongs, locked.
 func (t *Tree[ID]) lockLeaf(c coord, hash uint64) *node[ID] {
 	for {
-		leaf := t.root.leafAt(c, hash)
+		leaf := t.leafAt(c, hash)
 		if leaf.lockIfLeaf() {
 			return leaf
 		}

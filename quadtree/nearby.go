@@ -31,13 +31,13 @@ func (t *Tree[ID]) nearby(p geo.Point, maxMeters float64, yield func(geo.Hit[ID]
 	q := geo.Query[ID]{Center: p, Meters: maxMeters, K: firstBatch, Filter: func(id ID) bool { return !yielded[id] }}
 	batch := make([]geo.Hit[ID], 0, firstBatch)
 	for {
-		batch = t.search(batch[:0], q, nil, true)
-		full := len(batch) == q.K
+		best := t.search(batch[:0], q, nil)
+		batch = best.Sorted()
 		// Hits that tie with the last of a full batch wait for the next batch, where
 		// rounding might put others before them.
 		yieldUpTo := math.Inf(1)
-		if full {
-			yieldUpTo = batch[q.K-1].Meters*(1-1e-7) - 1e-6
+		if best.Full() {
+			yieldUpTo = best.Radius()*(1-1e-7) - 1e-6
 		}
 		for _, hit := range batch {
 			if hit.Meters > yieldUpTo {
@@ -48,7 +48,7 @@ func (t *Tree[ID]) nearby(p geo.Point, maxMeters float64, yield func(geo.Hit[ID]
 			}
 			yielded[hit.ID] = true
 		}
-		if !full {
+		if !best.Full() {
 			return
 		}
 		q.K = 4 * min(q.K, math.MaxInt/4)

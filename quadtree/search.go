@@ -15,7 +15,8 @@ func (t *Tree[ID]) Nearest(dst []geo.Hit[ID], p geo.Point, k int, maxMeters floa
 	if err := validateCircle(p, maxMeters); err != nil || k < 1 {
 		return dst, err
 	}
-	return t.search(dst, geo.Query[ID]{Center: p, Meters: maxMeters, K: k}, nil, true), nil
+	best := t.search(dst, geo.Query[ID]{Center: p, Meters: maxMeters, K: k}, nil)
+	return best.Sorted(), nil
 }
 
 // Within appends to dst every id within the given metres of p, edge included,
@@ -24,7 +25,8 @@ func (t *Tree[ID]) Within(dst []geo.Hit[ID], p geo.Point, meters float64) ([]geo
 	if err := validateCircle(p, meters); err != nil {
 		return dst, err
 	}
-	return t.search(dst, geo.Query[ID]{Center: p, Meters: meters, K: nearest.All}, nil, false), nil
+	best := t.search(dst, geo.Query[ID]{Center: p, Meters: meters, K: nearest.All}, nil)
+	return best.Unsorted(), nil
 }
 
 // Search appends the answer to q to dst, nearest first. A bad q returns dst and
@@ -34,7 +36,8 @@ func (t *Tree[ID]) Search(dst []geo.Hit[ID], q geo.Query[ID]) ([]geo.Hit[ID], er
 	if err := validateQuery(q); err != nil {
 		return dst, err
 	}
-	return t.search(dst, q, nil, true), nil
+	best := t.search(dst, q, nil)
+	return best.Sorted(), nil
 }
 
 func validateQuery[ID comparable](q geo.Query[ID]) error {
@@ -69,8 +72,8 @@ type search[ID comparable] struct {
 	pending batch[ID] // see search_batch.go
 }
 
-// search appends the answer to a valid query to dst.
-func (t *Tree[ID]) search(dst []geo.Hit[ID], q geo.Query[ID], onRead func(*node[ID]), sorted bool) []geo.Hit[ID] {
+// search answers a valid query.
+func (t *Tree[ID]) search(dst []geo.Hit[ID], q geo.Query[ID], onRead func(*node[ID])) nearest.Set[geo.Hit[ID], ID, geo.Point] {
 	var s search[ID]
 	s.center = q.Center
 	s.filter = q.Filter
@@ -79,7 +82,8 @@ func (t *Tree[ID]) search(dst []geo.Hit[ID], q geo.Query[ID], onRead func(*node[
 	s.attempt = t.versions.firstAttempt()
 	s.circle = newCircle(q.Center)
 	s.best = nearest.New(dst, q.K, q.Meters)
-	if !s.runWithGuesses(t.root.leafAt(coordOf(q.Center), 0), q.Meters) {
+	centerLeaf := t.leafAt(coord{int32(s.circle.x), int32(s.circle.y)}, 0)
+	if !s.runWithGuesses(centerLeaf, q.Meters) {
 		s.scan(t.versions.secondAttempt(func(a attempt[ID]) []geo.Hit[ID] {
 			s.attempt, s.guessed = a, false
 			s.run(t.root, q.Meters)
@@ -87,10 +91,7 @@ func (t *Tree[ID]) search(dst []geo.Hit[ID], q geo.Query[ID], onRead func(*node[
 		}))
 		s.measurePending()
 	}
-	if sorted {
-		return s.best.Sorted()
-	}
-	return s.best.Unsorted()
+	return s.best
 }
 
 // run searches a circle from the bottom up: a node under the centre, its siblings, its

@@ -19,7 +19,7 @@ import (
 // which needs few branches. It also takes the nearest first, so most of the others need
 // not be measured at all.
 //
-// For example, the sketches of two leaves may put 20 of their 200 points in the circle's
+// For example, the sketches of two leaves may put 20 of their 130 points in the circle's
 // box, and 15 of those are in the circle. If 10 are wanted, the nearest 10 on the map are
 // measured. The other 5 are then seen on the map to be too far.
 
@@ -85,15 +85,17 @@ func (s *search[ID]) measurePending() {
 	b.size = 0
 
 	// As many as the answer has room for are measured together.
-	hits := s.best.Room(bits.OnesCount64(taken))
-	for j := range hits {
-		i := slots[bits.TrailingZeros64(taken)]
-		hits[j].ID, hits[j].Point = b.ids[i], b.coords[i].point()
-		taken &= taken - 1
+	for taken != 0 && !s.best.Full() {
+		hits := s.best.Room(bits.OnesCount64(taken))
+		for j := range hits {
+			i := slots[bits.TrailingZeros64(taken)]
+			hits[j].ID, hits[j].Point = b.ids[i], b.coords[i].point()
+			taken &= taken - 1
+		}
+		geo.Measure(s.center, hits)
+		s.best.AddBatch(hits, s.filter)
 	}
-	geo.Measure(s.center, hits)
-	s.best.AddBatch(hits, s.filter)
-
+	// The map shows most of the others to be farther than all of those.
 	for ; taken != 0; taken &= taken - 1 {
 		i := slots[bits.TrailingZeros64(taken)]
 		if radius := stepsFor(s.best.Radius()); s.circle.squared(b.coords[i]) < radius*radius {

@@ -50,15 +50,19 @@ func (sh *shard[ID]) setAnchor(id ID, c coord) {
 	sh.anchors[id] = c
 }
 
-// add adds a new id, if no tombstone forbids it and reserve finds room.
+// check returns nil if p is of a new id that no tombstone forbids.
+func (sh *shard[ID]) check(p point[ID], now time.Time) error {
+	sh.mu.Lock()
+	defer sh.mu.Unlock()
+	return sh.checkLocked(p, now)
+}
+
+// add adds the id of p, if it passes check and reserve finds room.
 func (sh *shard[ID]) add(p point[ID], now time.Time, reserve func() bool) error {
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
-	if _, exists := sh.anchors[p.id]; exists {
-		return errConflict
-	}
-	if tomb, ok := sh.tombstones[p.id]; ok && p.at <= tomb.at && now.UnixMilli() <= tomb.expiresAt {
-		return geo.ErrStale
+	if err := sh.checkLocked(p, now); err != nil {
+		return err
 	}
 	if !reserve() {
 		return geo.ErrFull
@@ -106,6 +110,16 @@ func (sh *shard[ID]) remove(id ID, leafLocked bool, tomb tombstone, now time.Tim
 // The methods below are for a shard whose lock the caller holds.
 
 func (sh *shard[ID]) size() int { return len(sh.anchors) + len(sh.tombstones) }
+
+func (sh *shard[ID]) checkLocked(p point[ID], now time.Time) error {
+	if _, exists := sh.anchors[p.id]; exists {
+		return errConflict
+	}
+	if tomb, ok := sh.tombstones[p.id]; ok && p.at <= tomb.at && now.UnixMilli() <= tomb.expiresAt {
+		return geo.ErrStale
+	}
+	return nil
+}
 
 // beforeGrowing readies the shard for one more id. It sweeps each time the shard has grown
 // by half, which is an amortized constant cost for each id.

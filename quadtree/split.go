@@ -9,7 +9,9 @@ func (t *Tree[ID]) splitIfFull(leaf *node[ID]) {
 	for _, p := range leaf.points {
 		t.shard(t.hash(p.id)).setAnchor(p.id, p.coord)
 	}
+	c := leaf.points[0].coord
 	t.split(leaf)
+	t.shortcuts.note(leaf, c)
 }
 
 // split divides n until no part of it is over capacity.
@@ -28,9 +30,16 @@ func (t *Tree[ID]) split(n *node[ID]) {
 		child.serial, child.version = firstSerial+uint64(q), n.version
 	}
 	children[0].freed = n.freed
+	var sizes [4]int
 	for _, p := range n.points {
-		hash := t.hash(p.id)
-		children[quadrantOf(p.coord, hash, n.depth)].add(p, tagOf(hash))
+		sizes[quadrantOf(p.coord, t.hash(p.id), n.depth)]++
+	}
+	for i, p := range n.points {
+		q := quadrantOf(p.coord, t.hash(p.id), n.depth)
+		if children[q].points == nil {
+			children[q].reallocate(sizes[q])
+		}
+		children[q].add(p, n.tag(i))
 	}
 	for q := range children {
 		t.split(&children[q]) // no lock: nobody else can reach the children yet

@@ -39,9 +39,7 @@ func (t *Tree[ID]) sweepAll(ctx context.Context) error {
 
 // sweepForInsert frees more than one insert adds, so that memory is bounded without Run.
 // In a full tree it goes on until there is room, or nothing is left to free.
-func (t *Tree[ID]) sweepForInsert(now time.Time) {
-	t.refreshLatestAllowed(now)
-	cutoff := ping.Cutoff(now, t.ttl)
+func (t *Tree[ID]) sweepForInsert(cutoff int64) {
 	if t.oldest.get() < cutoff && t.sweeper.mu.TryLock() { // if not, another call is sweeping
 		t.sweepStep(cutoff)
 		t.sweeper.mu.Unlock()
@@ -137,4 +135,4 @@ func (o *oldestTime) startPass() {
 	}
 }
 
-func (o *oldestTime) endPass() { o.lastPass.Store(math.MaxInt64) }
+func (o *oldestTime) endPass() { o.lastPass.Store(o.thisPass.Load()) }

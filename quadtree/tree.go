@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"hash/maphash"
+	"math"
 	"sync/atomic"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 
 const (
 	// DefaultCapacity is the default of Options.Capacity.
-	DefaultCapacity = 256
+	DefaultCapacity = 128
 	// MaxCapacity is the largest Options.Capacity, as a move may read its whole leaf.
 	MaxCapacity = 4096
 )
@@ -47,6 +48,7 @@ type Tree[ID comparable] struct {
 	rememberRemovals time.Duration
 	latestAllowed    atomic.Int64 // see tooFarAhead
 	oldest           oldestTime
+	shortcuts        shortcuts[ID]
 
 	_ [64]byte // keeps the busy fields below off their cache line
 
@@ -81,8 +83,8 @@ func New[ID comparable](opts *Options) (*Tree[ID], error) {
 		ttl:              o.TTL,
 		rememberRemovals: cmp.Or(o.RememberRemovals, geo.DefaultRememberRemovals),
 	}
-	t.oldest.startPass()
-	t.oldest.endPass() // of an empty tree
+	t.oldest.thisPass.Store(math.MaxInt64)
+	t.oldest.lastPass.Store(math.MaxInt64)
 	return t, nil
 }
 

@@ -179,6 +179,37 @@ func TestMemoryIsBoundedWithoutRun(t *testing.T) {
 	})
 }
 
+func TestAPingThatArrivesExpiredTakesNoRoom(t *testing.T) {
+	tr, old := city(t, quadtree.Options{MaxPoints: 1, TTL: time.Hour}, 1), time.Now().Add(-2*time.Hour)
+	assert.NoError(t, tr.Set(1, banani, old))
+	tr.Remove(1, time.Now())
+	assert.ErrorIs(t, tr.Set(1, banani, old), geo.ErrStale)
+	assert.Equal(t, quadtree.Stats{Points: 1, Removals: 1}, tr.Stats())
+}
+
+// These cities are a multiple of 2²³ steps apart, so they compete for the same shortcuts.
+func TestCitiesThatShareShortcuts(t *testing.T) {
+	tr, twin, rng, now := open(t, quadtree.Options{Capacity: 4}), geotest.NewScan(), rand.New(rand.NewPCG(7, 7)), time.Now()
+	inSomeCity := func() geo.Point {
+		p := inCity(rng)
+		p.Lng += float64(rng.IntN(3)<<23) / 1e7
+		return p
+	}
+	for step := range 1500 {
+		id, p, at := rng.Uint64N(100), inSomeCity(), now.Add(time.Duration(step)*time.Millisecond)
+		if step/250%2 == 1 { // the cities empty, and their nodes merge
+			require.Equal(t, twin.Remove(id, at), tr.Remove(id, at))
+		} else {
+			require.ErrorIs(t, tr.Set(id, p, at), twin.Set(id, p, at))
+		}
+		q := geo.Query[uint64]{Center: p, Meters: 20_000, K: 3}
+		hits, err := tr.Search(nil, q)
+		require.NoError(t, err)
+		require.NoError(t, twin.Check(q, hits))
+	}
+	assert.Zero(t, tr.Stats().Retries)
+}
+
 // However many points expire at once, no call has to free them all.
 func TestExpiryIsPaidInSteps(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
