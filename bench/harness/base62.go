@@ -176,8 +176,9 @@ func checkBase62(codec Base62, o Base62Options) error {
 
 func checkBase62Concurrently(codec Base62) error {
 	numbers := base62Numbers()
-	return during(concurrently(len(numbers), func(g, i int) error {
+	err := contest{steps: len(numbers), step: func(g, i int) error {
 		n := numbers[(i+g*100)%len(numbers)]
 		return cmp.Or(base62Call{n: n}.play(codec), base62Call{decode: true, text: plainCode(n)}.play(codec))
-	}), "when %d goroutines append and decode at once", checkGoroutines)
+	}}.run()
+	return during(err, "when %d goroutines append and decode at once", checkGoroutines)
 }

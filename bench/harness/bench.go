@@ -132,10 +132,10 @@ func (t *timer) measure(b *testing.B) error {
 	b.ResetTimer()
 	err := timingWatchdog.share(t.goroutines, b.N, t.job.step)
 	b.StopTimer()
-	if err != nil || t.job.verify == nil {
+	if err != nil {
 		return err
 	}
-	return timingWatchdog.run(1, func(int, func()) error { return t.job.verify() })
+	return timingWatchdog.call(t.job.verify)
 }
 
 // memory returns a benchmark of the live heap that fill's result takes for each of its
@@ -152,14 +152,14 @@ func memory[T any](less int, fill func(progress func()) (kept T, items int, err 
 		var kept T
 		var items int
 		before := live()
-		for b.Loop() {
-			err := setUpWatchdog.run(1, func(_ int, progress func()) (err error) {
-				kept, items, err = fill(progress)
-				return err
-			})
-			if err != nil {
-				return err
-			}
+		err := setUpWatchdog.run(1, func(_ int, progress func()) (err error) {
+			kept, items, err = fill(progress)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		for b.Loop() { //nolint:revive // one fill is the whole sample, and with this loop go test asks for no more
 		}
 		b.ReportMetric((live()-before)/float64(items)-float64(less), "B/item")
 		b.ReportMetric(0, "ns/op") // leaves the time out

@@ -130,12 +130,13 @@ func flush(c Counter) {
 func checkCounterConcurrently(open func() Counter) error {
 	const keys, adds = 200, 50 // for each key, by each goroutine
 	var counts Counter
-	err := guarded(func() error {
-		counts = open()
-		return nil
-	})
-	if err == nil {
-		err = concurrently(keys, func(g, i int) error {
+	err := contest{
+		before: func() error {
+			counts = open()
+			return nil
+		},
+		steps: keys,
+		step: func(g, i int) error {
 			key := strconv.Itoa(i)
 			for range adds {
 				counts.Add(key, 1)
@@ -147,17 +148,15 @@ func checkCounterConcurrently(open func() Counter) error {
 				return wrongf("Count(%q) is %d, want %d to %d", key, got, adds, adds*checkGoroutines)
 			}
 			return nil
-		})
-	}
-	if err == nil {
-		err = guarded(func() error {
+		},
+		after: func() error {
 			for i := range keys {
 				if got := counts.Count(strconv.Itoa(i)); got != adds*checkGoroutines {
 					return wrongf(`Count("%d") is %d at the end, want %d`, i, got, adds*checkGoroutines)
 				}
 			}
 			return nil
-		})
-	}
+		},
+	}.run()
 	return during(err, "when %d goroutines each add 1 to a key %d times, and flush and count", checkGoroutines, adds)
 }

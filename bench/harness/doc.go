@@ -1,7 +1,7 @@
 // Package harness checks anyone's index, limiter, timeline, counter, base62 codec or key
 // server, and times it beside gathuni's. Describe yours as an [Impl], in a test file:
 //
-//	var impl = harness.ForLimiter("mine", New)
+//	var impl = harness.ForLimiter("textbook", New)
 //
 //	func TestLimiter(t *testing.T) {
 //		if err := harness.Check(impl); err != nil {
@@ -28,9 +28,9 @@
 //
 // # Reading order
 //
-// impl.go has Check, and bench.go has Bench. script.go replays and shrinks calls, and
-// watch.go catches panics and hangs. Each contract has a file with its check, and beside it
-// a file with its workloads.
+// impl.go has Check, and bench.go has Bench. script.go replays and shrinks calls,
+// concurrent.go makes them from several goroutines, and watch.go catches panics and hangs.
+// Each contract has a file with its check, and beside it a file with its workloads.
 //
 // # Limits
 //

@@ -21,8 +21,8 @@ import (
 // A point that close to the edge of a search, or to the last hit of Nearest, may be in or out.
 // meters is from 1 to 21,000,000, which covers the Earth. The caller may overwrite the result.
 //
-// While other points move, Within still finds each point that stays where it is, and returns
-// no id twice.
+// While points move, Within returns no id twice, and finds each point that stays where it is.
+// Two goroutines never set one id at the same time.
 type Index interface {
 	// Set adds id at p, or moves it there. An id is any uint64, and any number of them may
 	// share a position. at is in the last hour, and at least 1 ms after the id's last, so an

@@ -149,31 +149,32 @@ func (x indexUnderTest) checkConcurrently() error {
 		last[id] = street.draw(rand.New(rand.NewPCG(uint64(id), uint64(step))))
 		return unexpected(index.Set(uint64(id), last[id], start.Add(time.Duration(step)*time.Millisecond)))
 	}
-	err := guarded(func() (err error) {
-		index = x.open(street.area, checkPoints)
-		for id := 0; id < still && err == nil; id++ {
-			err = move(id, 0)
-		}
-		return err
-	})
-	if err == nil {
-		err = concurrently(moves, func(g, i int) error {
+	err := contest{
+		before: func() (err error) {
+			index = x.open(street.area, checkPoints)
+			for id := 0; id < still && err == nil; id++ {
+				err = move(id, 0)
+			}
+			return err
+		},
+		steps: moves,
+		step: func(g, i int) error {
 			if err := move(still+g*each+i%each, i); err != nil || i%10 != 0 {
 				return err
 			}
-			if _, err := (search{street.center, 10, 5000}).run(index); err != nil {
+			if _, err := (search{street.center, nearestK, everything.meters}).run(index); err != nil {
 				return err
 			}
 			return checkStillPoints(index, everything, still)
-		})
-	}
-	if err == nil {
-		positions := map[uint64]geo.Point{}
-		for id, p := range last {
-			positions[uint64(id)] = p
-		}
-		err = guarded(func() error { return x.checkSearch(index, everything, positions) })
-	}
+		},
+		after: func() error {
+			positions := map[uint64]geo.Point{}
+			for id, p := range last {
+				positions[uint64(id)] = p
+			}
+			return x.checkSearch(index, everything, positions)
+		},
+	}.run()
 	return during(err, "when %d goroutines each move %d ids and search, among %d ids that stay still", checkGoroutines, each, still)
 }
 

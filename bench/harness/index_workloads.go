@@ -50,12 +50,15 @@ func (x indexUnderTest) workloads() (all []benchmark) {
 	)
 }
 
-// MixBenchmark returns a benchmark of the workload mix, in Dhaka on two goroutines, with any
-// number of drivers from 100 up. It shows how one index grows, and times no other beside it.
-// The arguments are those of [ForIndex].
+// MixBenchmark returns a benchmark of the workload mix, in Dhaka on two goroutines, with 100
+// to 10,000,000 drivers. It shows how one index grows, and times no other beside it. It checks
+// the answers after each run, but does not call [Check]. The other arguments are those of [ForIndex].
 func MixBenchmark[I Index](newIndex func(area geo.Box, points int) I, opts *IndexOptions, drivers int) func(*testing.B) {
 	t := timer{prepare: newIndexUnderTest(newIndex, opts).driving(dhaka, drivers, (*dispatcher).mix), goroutines: 2}
 	return func(b *testing.B) {
+		if drivers < 100 || drivers > 10_000_000 {
+			b.Fatalf("harness: %v: %d drivers; want 100 to 10,000,000", ErrInvalid, drivers)
+		}
 		if err := t.measure(b); err != nil {
 			b.Fatal(err)
 		}

@@ -20,7 +20,7 @@ import (
 // at a time: having given out k keys, it has had at most k/bundle+2 calls to reserve succeed.
 type Keys interface {
 	// Next returns a key, which is not empty and which no server has returned before. It may
-	// fail once for each of this server's calls to reserve that failed.
+	// fail once for each time that the store has failed this server.
 	Next() (string, error)
 }
 
@@ -186,25 +186,22 @@ func (s keySet) add(keys ...string) error {
 
 func checkKeysConcurrently(open openKeys) error {
 	const draws, bundle = 2000, 10
-	var store keyStore
 	var servers [2]Keys
-	var keys [checkGoroutines][draws]string
-	err := guarded(func() error {
-		servers = [2]Keys{open(store.reserve, bundle), open(store.reserve, bundle)}
-		return nil
-	})
-	if err == nil {
-		err = concurrently(draws, func(g, i int) (err error) {
-			keys[g][i], err = servers[(g+i)%2].Next()
-			if err != nil {
+	var keys [checkGoroutines * draws]string
+	err := contest{
+		before: func() error {
+			store := new(keyStore)
+			servers = [2]Keys{open(store.reserve, bundle), open(store.reserve, bundle)}
+			return nil
+		},
+		steps: draws,
+		step: func(g, i int) (err error) {
+			if keys[g*draws+i], err = servers[(g+i)%2].Next(); err != nil {
 				return wrongf("got the error %q, but the store is up", err)
 			}
 			return nil
-		})
-	}
-	seen := keySet{}
-	for g := 0; g < checkGoroutines && err == nil; g++ {
-		err = seen.add(keys[g][:]...)
-	}
+		},
+		after: func() error { return keySet{}.add(keys[:]...) },
+	}.run()
 	return during(err, "when %d goroutines draw keys from two servers, in bundles of %d", checkGoroutines, bundle)
 }

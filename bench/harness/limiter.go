@@ -116,7 +116,7 @@ func limiterPlayer(open openLimiter) player[limiterCall] {
 // the limiter, so a busy machine can hide a fault but cannot invent one.
 func checkRefill(open openLimiter) error {
 	const count, per, refilled, pause = 2, shortPeriod, shortPeriod * 5 / 4, shortPeriod / 40
-	return during(guarded(func() error {
+	return during(checkWatchdog.call(func() error {
 		limiter := open(count, per)
 		spend := func(when string) error {
 			for i := range count {
@@ -163,12 +163,14 @@ func checkLimiterConcurrently(open openLimiter) error {
 	const keys, count = 1000, 10
 	var limiter Limiter
 	var admitted [checkGoroutines][keys]int
-	err := guarded(func() error {
-		limiter = open(count, year)
-		return nil
-	})
-	if err == nil {
-		err = concurrently(keys, func(g, i int) error {
+	err := contest{
+		before: func() error {
+			limiter = open(count, year)
+			clear(admitted[:])
+			return nil
+		},
+		steps: keys,
+		step: func(g, i int) error {
 			key := strconv.Itoa(i)
 			for range count {
 				if limiter.Allow(key) {
@@ -176,16 +178,19 @@ func checkLimiterConcurrently(open openLimiter) error {
 				}
 			}
 			return nil
-		})
-	}
-	for i := 0; i < keys && err == nil; i++ {
-		total := 0
-		for g := range admitted {
-			total += admitted[g][i]
-		}
-		if total != count {
-			err = wrongf(`"%d" was admitted %d times, want %d`, i, total, count)
-		}
-	}
+		},
+		after: func() error {
+			for i := range keys {
+				total := 0
+				for g := range admitted {
+					total += admitted[g][i]
+				}
+				if total != count {
+					return wrongf(`"%d" was admitted %d times, want %d`, i, total, count)
+				}
+			}
+			return nil
+		},
+	}.run()
 	return during(err, "when %d goroutines each ask %d times for a key with a count of %[2]d", checkGoroutines, count)
 }

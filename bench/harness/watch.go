@@ -55,6 +55,14 @@ func (w watchdog) run(goroutines int, work func(g int, progress func()) error) e
 	return w.wait(counters, results)
 }
 
+// call runs f, which makes a few calls to the implementation. A nil f does nothing.
+func (w watchdog) call(f func() error) error {
+	if f == nil {
+		return nil
+	}
+	return w.run(1, func(int, func()) error { return f() })
+}
+
 func (w watchdog) wait(counters []atomic.Int64, results <-chan error) error {
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
@@ -159,25 +167,4 @@ func (w watchdog) share(goroutines, n int, step func(g, count int) error) error 
 		}
 		return nil
 	})
-}
-
-// checkGoroutines is how many goroutines a check calls from at once.
-const checkGoroutines = 4
-
-// concurrently has each of checkGoroutines call op with i from 0 to n-1.
-func concurrently(n int, op func(g, i int) error) error {
-	return checkWatchdog.run(checkGoroutines, func(g int, progress func()) error {
-		for i := range n {
-			if err := op(g, i); err != nil {
-				return err
-			}
-			progress()
-		}
-		return nil
-	})
-}
-
-// guarded calls f, which makes a few calls to the implementation, under the watchdog.
-func guarded(f func() error) error {
-	return checkWatchdog.run(1, func(int, func()) error { return f() })
 }

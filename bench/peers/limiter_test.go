@@ -78,7 +78,7 @@ func BenchmarkLimiter(b *testing.B) {
 	harness.Bench(b,
 		harness.ForLimiter("go-limiter", newLimiterGoLimiter),
 		harness.ForLimiter("throttled", newLimiterThrottled).Only("goroutines"),
-		harness.ForLimiter("x-time-rate", newLimiterTimeRate).Only("goroutines"),
+		harness.ForLimiter("x-time-rate", newLimiterTimeRate).Only("work=hot"), // with many keys it is far the slowest
 	)
 }
 
