@@ -4,9 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
-	"strings"
 )
 
 const (
@@ -18,25 +16,11 @@ const (
 	maxAssumption = 1e15
 )
 
-// A lessonSums is one lesson's sums. Its assume function declares the flags, and
-// returns what works the sums out once they are parsed.
-type lessonSums struct {
-	lesson string
-	assume func(assumptions) func(printer) error
-}
-
-var lessons = []lessonSums{{"shortener", shortenerSums}, {"feed", feedSums}, {"rides", rideSums}}
-
 // estimate prints the sums of the lesson that args starts with, or of all three.
 func estimate(args []string, out printer) error {
-	chosen := lessons
-	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
-		i := slices.IndexFunc(lessons, func(e lessonSums) bool { return e.lesson == args[0] })
-		if i < 0 {
-			return fmt.Errorf("no lesson is called %q; choose shortener, feed or rides", args[0])
-		}
-		chosen = lessons[i : i+1]
-		args = args[1:]
+	chosen, args, err := chooseChapters(args)
+	if err != nil {
+		return err
 	}
 	flags := flag.NewFlagSet("tour estimate [shortener|feed|rides]", flag.ContinueOnError)
 	var sums []func(printer) error

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gathuni/gathuni/counter"
+	"github.com/gathuni/gathuni/examples/internal/lesson"
 	"github.com/gathuni/gathuni/pagination"
 	"github.com/gathuni/gathuni/timeline"
 )
@@ -17,23 +17,19 @@ var feedScenes = []func(context.Context, printer) error{celebrityPost, steadyPag
 
 func celebrityPost(ctx context.Context, out printer) error {
 	out.scene("timeline: match night, where over 1,000 followers make a celebrity")
-	feed, err := timeline.NewMemoryFeed(&timeline.Options{Threshold: 1000})
+	names := map[int64]string{lesson.Rumana: "Rumana", lesson.Taosif: "Taosif"}
+	followers := map[int64]int{lesson.Rumana: 300, lesson.Taosif: 20_000}
+	cache, err := timeline.NewMemoryCache(nil)
 	if err != nil {
 		return err
 	}
-	const rumana, taosif, firstFan = 1, 2, 3
-	names := map[int64]string{rumana: "Rumana", taosif: "Taosif"}
-	followers := map[int64]int64{rumana: 300, taosif: 20_000}
-	for author, n := range followers {
-		for fan := range n {
-			if err := feed.Follow(ctx, firstFan+fan, author); err != nil {
-				return err
-			}
-		}
+	feed, err := timeline.New(timeline.NewMemoryPosts(), lesson.Follows(ctx, followers), cache, &timeline.Options{Threshold: 1000})
+	if err != nil {
+		return err
 	}
 
 	captions := map[int64]string{101: "One ball left", 102: "We have the cup", 103: "What a finish"}
-	for i, author := range []int64{rumana, taosif, rumana} {
+	for i, author := range []int64{lesson.Rumana, lesson.Taosif, lesson.Rumana} {
 		before := feed.Stats().Pushes
 		if _, err := feed.Post(ctx, author, int64(101+i)); err != nil {
 			return err
@@ -41,7 +37,7 @@ func celebrityPost(ctx context.Context, out printer) error {
 		out.line("%s posts to %d followers: %d pushes.", names[author], followers[author], feed.Stats().Pushes-before)
 	}
 
-	ids, err := feed.Home(ctx, firstFan, timeline.Query{})
+	ids, err := feed.Home(ctx, lesson.Reader, timeline.Query{})
 	if err != nil {
 		return err
 	}
@@ -62,18 +58,14 @@ func celebrityPost(ctx context.Context, out printer) error {
 
 func steadyPages(ctx context.Context, out printer) error {
 	out.scene("pagination: two posts arrive while the reader is on page 1")
-	pager, err := pagination.New(newSecret(), func(id int) int { return id }, &pagination.Options{DefaultLimit: 3})
-	if err != nil {
-		return err
-	}
-	newestFirst := func(post, key int) int { return cmp.Compare(key, post) }
+	pager := lesson.Pager(3)
 	posts := []int{7, 6, 5, 4, 3, 2, 1}
-	first, err := pager.Page(ctx, pagination.Request{Query: "home"}, pagination.Slice(posts, newestFirst))
+	first, err := pager.Page(ctx, pagination.Request{Query: "home"}, lesson.NewestFirst(posts))
 	if err != nil {
 		return err
 	}
 	posts = slices.Insert(posts, 0, 9, 8)
-	second, err := pager.Page(ctx, pagination.Request{Query: "home", Cursor: first.Next}, pagination.Slice(posts, newestFirst))
+	second, err := pager.Page(ctx, pagination.Request{Query: "home", Cursor: first.Next}, lesson.NewestFirst(posts))
 	if err != nil {
 		return err
 	}

@@ -1,10 +1,10 @@
 // Tour tells three system-design lessons with gathuni's primitives alone: a URL
 // shortener, a social feed and ride hailing. The packages compute every figure
-// that it prints.
+// that it prints. Given a lesson's name, it tells only that one.
 //
 // Usage:
 //
-//	go run ./examples/tour
+//	go run ./examples/tour [shortener|feed|rides]
 //	go run ./examples/tour [-urls FILE] [-follows FILE] [-pings FILE]
 //	go run ./examples/tour estimate [shortener|feed|rides] [flags]
 //
@@ -23,6 +23,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 )
 
 func main() {
@@ -40,7 +42,17 @@ func run(ctx context.Context, args []string, w io.Writer) error {
 	if len(args) > 0 && args[0] == "estimate" {
 		return estimate(args[1:], out)
 	}
-	flags := flag.NewFlagSet("tour", flag.ContinueOnError)
+	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
+		chosen, rest, err := chooseChapters(args)
+		if err != nil {
+			return fmt.Errorf("%w; a file follows -urls, -follows or -pings", err)
+		}
+		if len(rest) > 0 {
+			return fmt.Errorf("unexpected argument %q; name one lesson, or none for all", rest[0])
+		}
+		return tell(ctx, out, chosen)
+	}
+	flags := flag.NewFlagSet("tour [shortener|feed|rides|estimate]", flag.ContinueOnError)
 	checks := []struct {
 		path *string
 		run  func(context.Context, printer, io.Reader) (mismatches int, err error)
@@ -54,11 +66,10 @@ func run(ctx context.Context, args []string, w io.Writer) error {
 		return err
 	}
 	if flags.NArg() > 0 {
-		return fmt.Errorf("unexpected argument %q; the one command is estimate, and a file follows -urls, -follows or -pings",
-			flags.Arg(0))
+		return fmt.Errorf("unexpected argument %q; a file follows -urls, -follows or -pings", flags.Arg(0))
 	}
 	if flags.NFlag() == 0 {
-		return tell(ctx, out)
+		return tell(ctx, out, chapters)
 	}
 	for _, check := range checks {
 		if *check.path == "" {
@@ -81,18 +92,39 @@ func run(ctx context.Context, args []string, w io.Writer) error {
 	return nil
 }
 
-// tell runs the scenes of the three lessons.
-func tell(ctx context.Context, out printer) error {
-	for _, lesson := range []struct {
-		title  string
-		scenes []func(context.Context, printer) error
-	}{
-		{"1. A URL shortener", shortenerScenes},
-		{"2. A social feed", feedScenes},
-		{"3. Ride hailing", rideScenes},
-	} {
-		out.title(lesson.title)
-		for _, scene := range lesson.scenes {
+// A chapter is the tour of one lesson.
+type chapter struct {
+	name, title string
+	scenes      []func(context.Context, printer) error
+	// assume declares the flags of the lesson's sums, and returns what works them out
+	// once those are parsed.
+	assume func(assumptions) func(printer) error
+}
+
+var chapters = []chapter{
+	{"shortener", "1. A URL shortener", shortenerScenes, shortenerSums},
+	{"feed", "2. A social feed", feedScenes, feedSums},
+	{"rides", "3. Ride hailing", rideScenes, rideSums},
+}
+
+// chooseChapters returns the chapter that args starts with, or all three if it starts
+// with no name, and the rest of args.
+func chooseChapters(args []string) (chosen []chapter, rest []string, err error) {
+	if len(args) == 0 || strings.HasPrefix(args[0], "-") {
+		return chapters, args, nil
+	}
+	i := slices.IndexFunc(chapters, func(c chapter) bool { return strings.EqualFold(c.name, args[0]) })
+	if i < 0 {
+		return nil, nil, fmt.Errorf("no lesson is called %q; choose shortener, feed or rides", args[0])
+	}
+	return chapters[i : i+1], args[1:], nil
+}
+
+// tell runs the scenes of some chapters.
+func tell(ctx context.Context, out printer, chosen []chapter) error {
+	for _, c := range chosen {
+		out.title(c.title)
+		for _, scene := range c.scenes {
 			if err := scene(ctx, out); err != nil {
 				return err
 			}

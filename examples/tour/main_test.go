@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gathuni/gathuni/bench/workload"
+	"github.com/gathuni/gathuni/examples/internal/lesson"
 	"github.com/gathuni/gathuni/geo"
 	"github.com/gathuni/gathuni/internal/testkit/publicdata"
 )
@@ -38,6 +39,12 @@ func TestLessons(t *testing.T) {
 	}
 }
 
+func TestOneLesson(t *testing.T) {
+	out := tour(t, "shortener")
+	assert.Contains(t, out, "4c92")
+	assert.NotContains(t, out, "A social feed")
+}
+
 func TestSmallFiles(t *testing.T) {
 	out := tour(t,
 		"-urls", file(t, "https://example.org/\nhttps://example.org/\n"),
@@ -61,19 +68,20 @@ func TestPublicData(t *testing.T) {
 }
 
 func TestScanNoticesAWrongAnswer(t *testing.T) {
-	twin := scan{"Jamal": {Point: jamal}, "Rafiq": {Point: rafiq}}
+	twin := scan{"Jamal": {Point: lesson.Jamal}, "Rafiq": {Point: lesson.Rafiq}}
 	hit := func(id string, p geo.Point) []geo.Hit[string] {
-		return []geo.Hit[string]{{ID: id, Point: p, Meters: geo.Distance(trisha, p)}}
+		return []geo.Hit[string]{{ID: id, Point: p, Meters: geo.Distance(lesson.Trisha, p)}}
 	}
-	assert.True(t, twin.agrees(hit("Jamal", jamal), trisha, 1))
-	assert.False(t, twin.agrees(hit("Rafiq", rafiq), trisha, 1))
-	assert.False(t, twin.agrees(hit("Rafiq", jamal), trisha, 1))
-	assert.False(t, twin.agrees(hit("Jamal", jamal), trisha, 2))
+	assert.True(t, twin.agrees(hit("Jamal", lesson.Jamal), lesson.Trisha, 1))
+	assert.False(t, twin.agrees(hit("Rafiq", lesson.Rafiq), lesson.Trisha, 1))
+	assert.False(t, twin.agrees(hit("Rafiq", lesson.Jamal), lesson.Trisha, 1))
+	assert.False(t, twin.agrees(hit("Jamal", lesson.Jamal), lesson.Trisha, 2))
 }
 
 func TestBadArguments(t *testing.T) {
 	var out strings.Builder
 	assert.ErrorIs(t, run(t.Context(), []string{"-urls", filepath.Join(t.TempDir(), "absent")}, &out), os.ErrNotExist)
 	assert.ErrorIs(t, run(t.Context(), []string{"-pings", file(t, "a,b\n")}, &out), workload.ErrInvalid)
-	assert.ErrorContains(t, run(t.Context(), []string{"urls.txt"}, &out), "unexpected argument")
+	assert.ErrorContains(t, run(t.Context(), []string{"urls.txt"}, &out), "a file follows -urls")
+	assert.ErrorContains(t, run(t.Context(), []string{"feed", "rides"}, &out), "name one lesson")
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gathuni/gathuni/bench/workload"
+	"github.com/gathuni/gathuni/examples/internal/lesson"
 	"github.com/gathuni/gathuni/geo"
 	"github.com/gathuni/gathuni/quadtree"
 	"github.com/gathuni/gathuni/tripfsm"
@@ -16,28 +17,15 @@ import (
 
 var rideScenes = []func(context.Context, printer) error{acrossTheBorder, crowdedCity, acceptRacesCancel}
 
-var (
-	trisha = geo.Point{Lat: 23.7937, Lng: 90.4043}
-	jamal  = geo.Point{Lat: 23.7940, Lng: 90.4072}
-	rafiq  = geo.Point{Lat: 23.7940, Lng: 90.3960}
-)
-
 func acrossTheBorder(_ context.Context, out printer) error {
 	out.scene("geo: the nearest driver is in the next cell")
-	drivers, err := geo.NewIndex[string](nil)
-	if err != nil {
-		return err
-	}
-	now := time.Now()
-	if err := errors.Join(drivers.Set("Jamal", jamal, now), drivers.Set("Rafiq", rafiq, now)); err != nil {
-		return err
-	}
-	cell, err := geo.Encode(trisha, 6)
+	drivers := lesson.Index(map[string]geo.Point{"Jamal": lesson.Jamal, "Rafiq": lesson.Rafiq})
+	cell, err := geo.Encode(lesson.Trisha, 6)
 	if err != nil {
 		return err
 	}
 	out.line("Trisha is in %s.", cell)
-	hits, err := drivers.Nearest(nil, trisha, 10, 2000)
+	hits, err := drivers.Nearest(nil, lesson.Trisha, 10, 2000)
 	if err != nil {
 		return err
 	}
@@ -48,13 +36,13 @@ func acrossTheBorder(_ context.Context, out printer) error {
 		out.line("%s is in %s, %.1f m away.", hit.ID, cell, hit.Meters)
 	}
 	for _, meters := range []float64{500, 2000} {
-		cells, err := geo.NineCells(trisha, meters)
+		cells, err := geo.NineCells(lesson.Trisha, meters)
 		if err != nil {
 			return err
 		}
 		out.line("%5.0f m needs the cells %v", meters, cells)
 	}
-	out.line("A ping that arrives late: %v", drivers.Set("Jamal", rafiq, now.Add(-4*time.Second)))
+	out.line("A ping that arrives late: %v", drivers.Set("Jamal", lesson.Rafiq, time.Now().Add(-4*time.Second)))
 	return nil
 }
 
@@ -75,7 +63,7 @@ func crowdedCity(_ context.Context, out printer) error {
 	for _, place := range []struct {
 		name string
 		at   geo.Point
-	}{{"Banani", trisha}, {"The outskirts", outskirts}} {
+	}{{"Banani", lesson.Trisha}, {"The outskirts", outskirts}} {
 		hits, err := tree.Nearest(nil, place.at, 10, math.Inf(1))
 		if err != nil {
 			return err
@@ -105,7 +93,7 @@ func acceptRacesCancel(ctx context.Context, out printer) error {
 	var accepted, refused, cancelled int
 	var refusal error
 	for id := int64(1); id <= 1000; id++ {
-		trip, err := trips.Request(ctx, tripfsm.Request{TripID: id, RiderID: rider, Pickup: trisha, Dropoff: jamal})
+		trip, err := trips.Request(ctx, tripfsm.Request{TripID: id, RiderID: rider, Pickup: lesson.Trisha, Dropoff: lesson.Jamal})
 		if err != nil {
 			return err
 		}

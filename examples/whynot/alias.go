@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/gathuni/gathuni/examples/internal/must"
 	"github.com/gathuni/gathuni/kgs"
 )
 
@@ -39,7 +40,7 @@ func checkThenInsert(_ context.Context, say say) {
 // contract of a [kgs.InsertFunc], and with it the loser can be given a generated
 // code that overwrites nobody's alias.
 func insertOnce(ctx context.Context, say say) {
-	codes := must(kgs.NewHasher(nil))
+	codes := must.Get(kgs.NewHasher(nil))
 	var links sync.Map
 	var owners atomic.Int64
 	var requests sync.WaitGroup
@@ -52,7 +53,7 @@ func insertOnce(ctx context.Context, say say) {
 		}
 		requests.Go(func() {
 			if errors.Is(insert(ctx, alias), kgs.ErrTaken) {
-				must(codes.Insert(ctx, url, insert))
+				must.Get(codes.Insert(ctx, url, insert))
 				return
 			}
 			owners.Add(1)

@@ -3,22 +3,23 @@ package main
 import (
 	"context"
 
+	"github.com/gathuni/gathuni/examples/internal/lesson"
+	"github.com/gathuni/gathuni/examples/internal/must"
 	"github.com/gathuni/gathuni/timeline"
 )
 
 // Taosif posts, and Rumana posts just after him.
 const (
-	taosif, taosifFans, taosifPost = 1, 50_000, 101
-	rumana, rumanaFans, rumanaPost = 2, 300, 102
-	firstFan                       = 3
+	taosifFans, taosifPost = 50_000, 101
+	rumanaFans, rumanaPost = 300, 102
 )
 
 // pushInOrder has one worker push each post to every follower before it starts
 // on the next post.
 func pushInOrder(ctx context.Context, say say) {
 	feed := newWatchedFeed(ctx, nil)
-	must(feed.Post(ctx, taosif, taosifPost))
-	must(feed.Post(ctx, rumana, rumanaPost))
+	must.Get(feed.Post(ctx, lesson.Taosif, taosifPost))
+	must.Get(feed.Post(ctx, lesson.Rumana, rumanaPost))
 	feed.report(ctx, say, "in order")
 }
 
@@ -27,9 +28,9 @@ func pushInOrder(ctx context.Context, say say) {
 func takeTurnsOrPull(ctx context.Context, say say) {
 	deliver := func(how string, opts *timeline.Options) {
 		feed := newWatchedFeed(ctx, opts)
-		must(feed.Submit(ctx, taosif, taosifPost))
-		must(feed.Submit(ctx, rumana, rumanaPost))
-		check(feed.Drain(ctx))
+		must.Get(feed.Submit(ctx, lesson.Taosif, taosifPost))
+		must.Get(feed.Submit(ctx, lesson.Rumana, rumanaPost))
+		must.Do(feed.Drain(ctx))
 		feed.report(ctx, say, how)
 	}
 	deliver("in turns", &timeline.Options{Batch: 1000})
@@ -44,21 +45,16 @@ type watchedFeed struct {
 }
 
 func newWatchedFeed(ctx context.Context, opts *timeline.Options) *watchedFeed {
-	follows := timeline.NewMemoryFollows()
-	for author, fans := range map[int64]int64{taosif: taosifFans, rumana: rumanaFans} {
-		for fan := range fans {
-			check(follows.Follow(ctx, firstFan+fan, author))
-		}
-	}
+	follows := lesson.Follows(ctx, map[int64]int{lesson.Taosif: taosifFans, lesson.Rumana: rumanaFans})
 	feed := &watchedFeed{}
 	posts := watchedPosts{timeline.NewMemoryPosts(), feed}
-	feed.Feed = must(timeline.New(posts, follows, must(timeline.NewMemoryCache(nil)), opts))
-	must(feed.Home(ctx, firstFan, timeline.Query{})) // gives this fan a list to push to
+	feed.Feed = must.Get(timeline.New(posts, follows, must.Get(timeline.NewMemoryCache(nil)), opts))
+	must.Get(feed.Home(ctx, lesson.Reader, timeline.Query{})) // gives this fan a list to push to
 	return feed
 }
 
 func (f *watchedFeed) report(ctx context.Context, say say, how string) {
-	page := must(f.Home(ctx, firstFan, timeline.Query{}))
+	page := must.Get(f.Home(ctx, lesson.Reader, timeline.Query{}))
 	say("%s: Rumana waits for %d of Taosif's pushes; %d pushes in all; a fan of both sees %d posts",
 		how, f.waited, f.Stats().Pushes, len(page.Items))
 }
@@ -69,7 +65,7 @@ type watchedPosts struct {
 }
 
 func (w watchedPosts) Delivered(ctx context.Context, p timeline.Post) error {
-	if p.Author == rumana {
+	if p.Author == lesson.Rumana {
 		w.feed.waited = w.feed.Stats().Pushes - rumanaFans
 	}
 	return w.Posts.Delivered(ctx, p)

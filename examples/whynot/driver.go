@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gathuni/gathuni/examples/internal/lesson"
+	"github.com/gathuni/gathuni/examples/internal/must"
 	"github.com/gathuni/gathuni/tripfsm"
 )
 
@@ -27,17 +29,17 @@ func guardTheTrip(_ context.Context, say say) {
 // guardTheDriverToo leaves both rules to the store, which checks them in the
 // step that writes. In SQL that is a unique index on the drivers of active trips.
 func guardTheDriverToo(ctx context.Context, say say) {
-	trips := must(tripfsm.New(must(tripfsm.NewMemoryStore(nil)), nil))
+	trips := must.Get(tripfsm.New(must.Get(tripfsm.NewMemoryStore(nil)), nil))
 	for _, id := range tripIDs {
-		trip := must(trips.Request(ctx, tripfsm.Request{TripID: id, RiderID: 100 + id, Pickup: trisha, Dropoff: twoDrivers["Rafiq"]}))
-		must(trips.Offer(ctx, trip, jamalID, time.Minute, "nearest"))
+		trip := must.Get(trips.Request(ctx, tripfsm.Request{TripID: id, RiderID: 100 + id, Pickup: lesson.Trisha, Dropoff: lesson.Rafiq}))
+		must.Get(trips.Offer(ctx, trip, jamalID, time.Minute, "nearest"))
 	}
 	acceptAll(say, func(id int64) bool {
 		_, err := trips.Accept(ctx, id, jamalID)
 		if errors.Is(err, tripfsm.ErrDriverBusy) {
 			return false
 		}
-		check(err)
+		must.Do(err)
 		return true
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/gathuni/gathuni/counter"
+	"github.com/gathuni/gathuni/examples/internal/must"
 )
 
 const views = 100
@@ -37,13 +38,13 @@ func flushByAdding(_ context.Context, say say) {
 // what it has taken from that epoch, so a repeat adds nothing.
 func flushByMerging(ctx context.Context, say say) {
 	sink := &remoteSink{Sink: counter.NewMemorySink()}
-	live := must(counter.New(sink, nil))
-	check(live.Add(ctx, "post:102", views))
+	live := must.Get(counter.New(sink, nil))
+	must.Do(live.Add(ctx, "post:102", views))
 	if err := live.Flush(ctx); err != nil {
-		check(live.Flush(ctx))
+		must.Do(live.Flush(ctx))
 	}
 	stored, _, err := sink.Read(ctx, []string{"post:102"}, nil)
-	check(err)
+	must.Do(err)
 	say("after a lost reply and a retry, %d views are stored as %d", views, stored[0])
 }
 

@@ -63,16 +63,3 @@ func run(ctx context.Context, args []string, w io.Writer) error {
 	}
 	return nil
 }
-
-// check and must keep the cases short. Their inputs are constants and their
-// stores are in memory, so an error is a bug. A service returns its errors.
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func must[T any](v T, err error) T {
-	check(err)
-	return v
-}

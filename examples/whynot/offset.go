@@ -1,11 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"slices"
 
+	"github.com/gathuni/gathuni/examples/internal/lesson"
+	"github.com/gathuni/gathuni/examples/internal/must"
 	"github.com/gathuni/gathuni/pagination"
 )
 
@@ -21,14 +21,11 @@ func pageByOffset(_ context.Context, say say) {
 
 // pageByCursor remembers the last post shown, which no new post can move.
 func pageByCursor(ctx context.Context, say say) {
-	secret := []byte(rand.Text() + rand.Text()) // seals the cursors
-	pager := must(pagination.New(secret, func(id int) int { return id }, &pagination.Options{DefaultLimit: 5}))
-	newestFirst := func(post, key int) int { return cmp.Compare(key, post) }
-
+	pager := lesson.Pager(5)
 	posts := []int{10, 9, 8, 7, 6, 5, 4, 3, 2, 1}
-	first := must(pager.Page(ctx, pagination.Request{}, pagination.Slice(posts, newestFirst)))
+	first := must.Get(pager.Page(ctx, pagination.Request{}, lesson.NewestFirst(posts)))
 	posts = append([]int{13, 12, 11}, posts...)
-	second := must(pager.Page(ctx, pagination.Request{Cursor: first.Next}, pagination.Slice(posts, newestFirst)))
+	second := must.Get(pager.Page(ctx, pagination.Request{Cursor: first.Next}, lesson.NewestFirst(posts)))
 	sayPages(say, first.Items, second.Items)
 }
 

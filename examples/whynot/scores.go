@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/gathuni/gathuni/examples/internal/must"
 	"github.com/gathuni/gathuni/timeline"
 )
 
@@ -45,7 +46,7 @@ func idsAsScores(_ context.Context, say say) {
 
 // idsAsIntegers keeps all 64 bits, in the list and in the cursor.
 func idsAsIntegers(_ context.Context, say say) {
-	list := must(timeline.NewList(timeline.DefaultCap))
+	list := must.Get(timeline.NewList(timeline.DefaultCap))
 	for id := firstID; id < firstID+burst; id++ {
 		list.Add(id)
 	}
