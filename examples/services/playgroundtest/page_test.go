@@ -1,0 +1,210 @@
+// Package playgroundtest drives examples/playground in Chromium. It is in this module so
+// that the browser's libraries stay out of the root one.
+package playgroundtest
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gathuni/gathuni/examples/services/internal/servicetest"
+	"github.com/gathuni/gathuni/internal/testkit/servers"
+)
+
+// start builds and starts the playground, and returns the address that it prints.
+func start(t *testing.T) (home string, stop func()) {
+	binary := filepath.Join(t.TempDir(), "playground.exe")
+	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-ldflags=-w", "-o", binary, ".")
+	build.Dir, build.Stderr = "../../playground", os.Stderr
+	require.NoError(t, build.Run())
+
+	server := exec.CommandContext(t.Context(), binary, "-addr", "127.0.0.1:0")
+	servers.Detach(server)
+	server.Stderr = os.Stderr
+	output, err := server.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, server.Start())
+	stop = func() {
+		_ = server.Process.Kill() // it may have been stopped before
+		_ = server.Wait()
+	}
+	t.Cleanup(stop)
+	line, err := bufio.NewReader(output).ReadString('\n')
+	require.NoError(t, err)
+	return strings.TrimSpace(strings.TrimPrefix(line, "playground listening on ")), stop
+}
+
+type page struct{ *servicetest.Tab }
+
+func (p page) settle() { p.Wait(`document.querySelector("main[aria-busy=false] #stage > *")`) }
+
+func (p page) press(selector string) {
+	p.Click(selector)
+	p.settle()
+}
+
+func (p page) open(scene string) {
+	p.Click(fmt.Sprintf(`nav [href="#%s"]`, scene))
+	p.See("#scene-"+scene, "")
+	p.settle()
+}
+
+// steps presses Step n times, without waiting for the frames in between.
+func (p page) steps(n int) {
+	servicetest.Eval[chromedp.Void](p.Tab, fmt.Sprintf(`for (let i = 0; i < %d; i++) document.querySelector("#step").click()`, n))
+	p.settle()
+}
+
+func (p page) finish() {
+	p.steps(40)
+	p.See("#step[aria-disabled=true]", "")
+}
+
+func (p page) focus(selector string) {
+	servicetest.Eval[chromedp.Void](p.Tab, fmt.Sprintf(`document.querySelector(%q).focus()`, selector))
+}
+
+// drag moves an element with the mouse by so many pixels.
+func (p page) drag(selector string, dx, dy float64) {
+	at := servicetest.Eval[[2]float64](p.Tab, fmt.Sprintf(`(e => {
+		document.getAnimations().forEach(a => a.finish());
+		e.scrollIntoView({block: "center"});
+		const box = e.getBoundingClientRect();
+		return [box.x + box.width / 2, box.y + box.height / 2];
+	})(document.querySelector(%q))`, selector))
+	p.Do(
+		chromedp.MouseEvent(input.DispatchMouseEventTypeMousePressed, at[0], at[1], chromedp.ButtonLeft),
+		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, at[0]+dx, at[1]+dy, chromedp.ButtonLeft),
+		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseReleased, at[0]+dx, at[1]+dy, chromedp.ButtonLeft),
+	)
+	p.settle()
+}
+
+// look checks that the page fits the window, and may save a picture of it.
+func (p page) look(name string) {
+	servicetest.Eval[chromedp.Void](p.Tab, `dispatchEvent(new Event("resize")); document.getAnimations().forEach(a => a.finish())`)
+	p.Fits()
+	p.Screenshot("playground-" + name)
+}
+
+// TestPage is one student's visit, each step building on the last.
+func TestPage(t *testing.T) {
+	p := page{servicetest.Browser(t)}
+	home, stop := start(t)
+
+	p.Open(home)
+	p.See("#encoded", "4c92")
+	p.Type("[name=number]", "56801470151")
+	p.See("#encoded", "1005ban")
+	p.See("#code", "base62.Encode(n)")
+	p.Type("[name=number]", "-1")
+	p.See(".number small", "from 0 to 3,521,614,606,207")
+	p.Type("[name=number]", "1000000")
+	p.finish()
+	assert.Zero(t, p.Count(".repeat"))
+	p.press("[name=alone]")
+	p.See("#narration", "was given out before")
+	p.press("[name=alone]")
+
+	p.open("geohash")
+	p.See("#narration", "including the nearest, 297 m away")
+	p.drag("#rider", 60, 0)
+	p.See("#narration", "wh0r37")
+	p.focus("#rider")
+	p.Press(strings.Repeat(kb.ArrowLeft, 6))
+	p.See("#narration", "wh0r35")
+	p.press("#cells1")
+	p.See("#narration", "finds everyone")
+	p.drag("#radius", 110, 110)
+	p.See("#narration", "It misses")
+	p.press("#reset")
+	p.steps(4)
+
+	p.open("quadtree")
+	p.steps(5)
+	p.See("#narration", "11 splits")
+	assert.Equal(t, 4, p.Count(".leaf"))
+	p.press(".map > svg")
+	p.See("#narration", "Cars on the road: 6")
+	p.focus("#car5")
+	p.Press(kb.Delete)
+	p.See("#narration", "leaves the road")
+	p.steps(1)
+	assert.Equal(t, 7, p.Count(".leaf"))
+	p.drag("#car0", 0, -200)
+	p.focus("#car0")
+	p.Press(kb.Enter + strings.Repeat(kb.ArrowUp, 12) + kb.Enter + strings.Repeat(kb.ArrowUp, 28))
+	p.settle()
+	assert.Equal(t, 4, p.Count(".leaf"), "the cells merge")
+	p.press("#reset")
+	p.finish()
+	assert.Less(t, p.Count(".leaf.read"), p.Count(".leaf")/2)
+	assert.Equal(t, 3, p.Count(".car.hit"))
+
+	p.open("feed")
+	p.steps(4)
+	p.See(".push .job", "Taosif")
+	assert.Equal(t, []int{3, 0}, []int{p.Count("#byOffset .misplaced"), p.Count("#byCursor .misplaced")})
+	p.steps(2)
+
+	p.open("counters")
+	p.finish()
+	p.See("#narration", "exactly 18")
+	p.press("#flush1")
+	p.See("#narration", "counted twice: 4")
+	p.press("#flush0")
+	p.press("#reset")
+	p.steps(5)
+
+	p.open("limits")
+	p.press("#play")
+	p.See("#position", "1 / 11")
+	p.press("#play")
+	p.finish()
+	p.See(".fixed-window .peak", "9")
+
+	p.open("trips")
+	p.focus("#step")
+	p.Press(strings.Repeat(kb.Enter, 7))
+	p.See("#narration", "cannot accept")
+	p.See(".state[aria-current]", "CANCELLED")
+	p.press("[name=unchecked]")
+	p.See(".illegal", "accept")
+	p.press("#back")
+	p.See("#narration", "is now told")
+	p.press("[name=unchecked]")
+	p.finish()
+
+	// Each scene has kept its place. Look at them in both languages and at both sizes.
+	for _, language := range []string{"en", "bn"} {
+		p.Wait(fmt.Sprintf("document.documentElement.lang == %q", language))
+		for size, resize := range map[string]func(){"desktop": p.Desktop, "phone": p.Phone} {
+			resize()
+			for _, scene := range []string{"keys", "geohash", "quadtree", "feed", "counters", "limits", "trips"} {
+				p.open(scene)
+				p.look(scene + "-" + language + "-" + size)
+			}
+		}
+		p.Click("#language")
+	}
+
+	p.Scheme("dark")
+	p.Desktop()
+	p.Open(home + "/?lang=bn#counters")
+	p.See("#position", "০ /")
+	p.steps(4)
+	p.look("dark")
+	stop()
+	p.press("#step")
+	p.See("#narration", "go run ./examples/playground")
+}
