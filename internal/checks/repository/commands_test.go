@@ -28,13 +28,13 @@ import (
 var (
 	shellBlock     = regexp.MustCompile("(?s)```(?:sh|bash|shell)\n(.*?)```")
 	goRun          = regexp.MustCompile(`go run ([^\s.]\S*|\./\S+)`)
-	serviceCommand = regexp.MustCompile(`(?m)^go run \./examples/services/(\w+)([^#\n]*)`)
+	serviceCommand = regexp.MustCompile(`(?m)^go run \./examples/(services/\w+|playground)([^#\n]*)`)
 	localAddress   = regexp.MustCompile(`127\.0\.0\.1:\d+`)
 )
 
 // TestShellCommandsWork runs the shell blocks of each page in order, as a reader would.
 // Three kinds of command get special treatment:
-//   - A service is started on a free port, which replaces the one that the page names.
+//   - A service or the playground is started on a free port, which replaces the one that the page names.
 //   - A test suite or a benchmark would take minutes, so testdata/shell.sh checks its
 //     arguments, and .ci/run runs it.
 //   - The install steps download modules, so scripts/check-install runs them.
@@ -76,7 +76,10 @@ func runPage(t *testing.T, script, binaries string) {
 
 	addresses := map[string]string{} // from a service's default address to the one that it has here
 	for _, command := range serviceCommand.FindAllStringSubmatch(script, -1) {
-		name, args := command[1], strings.Fields(command[2])
+		name, args := path.Base(command[1]), strings.Fields(command[2])
+		if name != "playground" { // which stores nothing
+			args = append(args, "-data", t.TempDir())
+		}
 		binary := filepath.Join(binaries, name)
 		addresses[defaultAddress(ctx, t, binary)] = startService(ctx, t, binary, args)
 	}
@@ -114,9 +117,9 @@ func defaultAddress(ctx context.Context, t *testing.T, binary string) string {
 	return string(flag[1])
 }
 
-// startService runs a service on a new data folder until ctx ends, and returns its address.
+// startService runs a service until ctx ends, and returns its address.
 func startService(ctx context.Context, t *testing.T, binary string, args []string) string {
-	service := exec.CommandContext(ctx, binary, append(args, "-addr", "127.0.0.1:0", "-data", t.TempDir())...)
+	service := exec.CommandContext(ctx, binary, append(args, "-addr", "127.0.0.1:0")...)
 	service.Env = []string{} // the user's own settings for the service must not reach it
 	servers.Detach(service)
 	var logs strings.Builder
