@@ -60,6 +60,11 @@ func TestWrongAnswers(t *testing.T) {
 	require.ErrorIs(t, err, loadgen.ErrStatus)
 	assert.ErrorContains(t, err, "GET / gave 404, not 200")
 	assert.Equal(t, result.Answered, result.Wrong)
+	assert.Zero(t, result.Refused)
+
+	result, err = load(t.Context(), t, flatOut, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) })
+	require.ErrorIs(t, err, loadgen.ErrStatus)
+	assert.Equal(t, result.Answered, result.Refused)
 
 	_, err = load(t.Context(), t, flatOut, func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, "chunked")

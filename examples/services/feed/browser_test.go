@@ -60,6 +60,16 @@ func pageScroll(b *servicetest.Tab) []string {
 	return servicetest.Eval[[]string](b, "[...document.querySelectorAll('.post')].map(post => post.dataset.post)")
 }
 
+// pageLook checks the page at both sizes.
+func pageLook(b *servicetest.Tab, name string) {
+	b.Phone()
+	b.Fits()
+	b.Screenshot("feed-" + name + "-phone")
+	b.Desktop()
+	b.Fits()
+	b.Screenshot("feed-" + name)
+}
+
 func pageCard(id string) string { return fmt.Sprintf("[data-post=%q] ", id) }
 
 // TestPage is one visitor's session, each step building on the last.
@@ -73,12 +83,7 @@ func TestPage(t *testing.T) {
 	look := func(name string) {
 		t.Helper()
 		require.Zero(t, b.Count("i, img[src=x]"), "a user's text became markup")
-		b.Phone()
-		b.Fits()
-		b.Screenshot("feed-" + name + "-phone")
-		b.Desktop()
-		b.Fits()
-		b.Screenshot("feed-" + name)
+		pageLook(b, name)
 	}
 	join := func(name string) servicetest.Client {
 		return in.As(in.Post(t, "/v1/users", servicetest.JSON{"name": name}).Want(http.StatusCreated).Field("token"))
@@ -105,8 +110,7 @@ func TestPage(t *testing.T) {
 	b.Press(kb.Enter)
 	b.See("#signup .problem", "taken")
 	look("welcome")
-	b.Type("#signup input", "তৃষা")
-	b.Press(kb.Enter)
+	token := b.SignUp("তৃষা")
 	b.See("#who", "তৃষা")
 	b.See("#end", "Nothing here yet")
 
@@ -160,7 +164,7 @@ func TestPage(t *testing.T) {
 	for i := range 44 {
 		want = append(want, post(jamal, fmt.Sprint("Over ", i+1)))
 	}
-	me := in.As(servicetest.Eval[string](b, `JSON.parse(localStorage["gathuni.feed.v1"]).token`))
+	me := in.As(token)
 	servicetest.Eventually(t, pageWait, "the fan-out", func() bool {
 		return bytes.Count(me.Get(t, "/v1/feed?limit=100").Body, []byte(`"post_id"`)) == len(want)
 	})
@@ -224,8 +228,8 @@ func TestPage(t *testing.T) {
 	b.Click("#open-account")
 	b.Click("#copy-token")
 	b.See(".toast", "Copied")
-	token := b.Clipboard()
-	b.Click("#open-account")
+	require.Equal(t, token, b.Clipboard())
+	require.Contains(t, string(b.Download("#save-token", "gathuni-feed-token.txt")), token)
 	b.Click("#account .danger")
 	b.See("#signup", "")
 	b.Open(in.URL)
@@ -241,8 +245,7 @@ func TestPageUploadsToS3(t *testing.T) {
 	in := servicetest.Embedded(t).WithS3().Start()
 	b := servicetest.Browser(t)
 	b.Open(in.URL)
-	b.Type("#signup input", "rafiq")
-	b.Press(kb.Enter)
+	b.SignUp("rafiq")
 	b.See("#end", "Nothing here yet")
 	pageDraft(t, b, "পদ্মা", pagePhoto(t))
 	b.Click("#compose .primary")

@@ -48,8 +48,6 @@ type Options struct {
 	CleanupInterval, UploadTTL time.Duration
 	// Limit, if not nil, guards the route that signs uploads, once the user is known.
 	Limit web.Middleware
-	// Changed, if not nil, is called in the worker's process when an image has settled.
-	Changed func(postID int64)
 }
 
 // A Library is the table "media" and its files. It is safe for concurrent use.

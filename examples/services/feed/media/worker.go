@@ -64,9 +64,6 @@ func (l *Library) process(ctx context.Context, e events.Event) error {
 	} else if err != nil {
 		return err
 	}
-	if l.opts.Changed != nil {
-		defer l.opts.Changed(photo.postID) // even a write that failed may have committed
-	}
 	if err := l.write(ctx, `
 		UPDATE media SET status = $1, reason = $2, width = $3, height = $4,
 			thumbnail = $5, medium = $6, original = $7, sweep_at = $8, quiet_at = $9

@@ -1,7 +1,10 @@
 import { $, attempt, count, el, onSubmit, plural } from "./base.js";
 import { call, list, user, userPath } from "./client.js";
+import { keepFresh, retrying } from "./refresh.js";
 
 const pageSize = 6;
+const maxPageSize = 100;
+const refreshMs = 15000;
 let cursor;
 
 const profileLink = (name) => `#${new URLSearchParams({ user: name })}`;
@@ -22,8 +25,13 @@ function facts(person, full) {
   ].filter(Boolean).join(" · ");
 }
 
-// personRow is a person with a follow button. A "follow" event on the document
-// keeps two rows of one person alike, and tells the feed to load again.
+function updateRows(person) {
+  for (const row of document.querySelectorAll("[data-user]")) {
+    if (row.dataset.user === person.name) row.update(person);
+  }
+}
+
+// personRow is a person with a follow button, which tells the feed by a "follow" event on the document.
 function personRow(person, full) {
   const line = el("p", { class: "muted small" });
   const button = el("button", { class: "follow", hidden: person.user_id === user.get().user_id });
@@ -39,22 +47,20 @@ function personRow(person, full) {
   button.onclick = attempt(async () => {
     await call(person.followed ? "DELETE" : "PUT", `${userPath(person.name)}/follow`);
     const latest = await call("GET", userPath(person.name));
-    for (const other of document.querySelectorAll("[data-user]")) {
-      if (other.dataset.user === latest.name) other.update(latest);
-    }
-    document.dispatchEvent(new Event("follow"));
+    updateRows(latest);
+    document.dispatchEvent(new CustomEvent("follow", { detail: latest }));
   });
   row.update(person);
   return row;
 }
 
 /** Returns the head of a person's own page. */
-export const profile = async (name) => personRow(await call("GET", userPath(name)), true);
+export const profile = async (name) => personRow(await retrying(() => call("GET", userPath(name))), true);
 
 async function loadPeople() {
   $("#more-people").disabled = true;
   try {
-    const page = await list("/users", { limit: pageSize, cursor });
+    const page = await retrying(() => list("/users", { limit: pageSize, cursor }));
     const others = page.users.filter((person) => person.user_id !== user.get().user_id);
     $("#people").append(...others.map((person) => el("li", {}, personRow(person))));
     cursor = page.next_cursor;
@@ -64,11 +70,17 @@ async function loadPeople() {
   }
 }
 
-/** Lists people to follow, from the start. */
-export function showPeople() {
-  cursor = undefined;
-  $("#people").replaceChildren();
-  return loadPeople();
+async function refreshPeople() {
+  const { users } = await list("/users", { limit: Math.min($("#people").children.length + 1, maxPageSize) });
+  users.forEach(updateRows);
+  const head = $("#profile:not([hidden]) [data-user]");
+  if (head) updateRows(await call("GET", userPath(head.dataset.user)));
+}
+
+/** Lists people to follow, and keeps their counts true. */
+export async function showPeople() {
+  await loadPeople();
+  setTimeout(keepFresh, refreshMs, refreshPeople, refreshMs);
 }
 
 $("#more-people").onclick = attempt(loadPeople);

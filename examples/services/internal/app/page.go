@@ -28,7 +28,7 @@ var contentTypes = map[string]string{
 }
 
 // ServePage serves index.html of files at "/", and its scripts, styles and images,
-// with the shared base.css and base.js, under "/assets/". Other HTML files are the
+// with the shared ones, under "/assets/". Other HTML files are the
 // service's own templates and are not served. Each file has an exact route, which
 // cannot conflict with a wildcard such as "/{code}/raw".
 func (a *App) ServePage(files fs.FS) {

@@ -36,16 +36,6 @@ const noAnswer = () => new Problem(0, "The service did not answer. Check your co
 /** Returns a secret for an Idempotency-Key. Unlike crypto.randomUUID, it works without HTTPS. */
 export const randomKey = () => Array.from(crypto.getRandomValues(new Uint8Array(16)), (n) => n.toString(16).padStart(2, "0")).join("");
 
-/** Returns the signed-in user that the browser keeps for a service: an object with a token, or null. */
-export function session(service) {
-  const key = `gathuni.${service}.v1`;
-  return {
-    get: () => JSON.parse(localStorage.getItem(key)),
-    set: (user) => localStorage.setItem(key, JSON.stringify(user)),
-    clear: () => localStorage.removeItem(key),
-  };
-}
-
 /** Sends a request and returns its Response, or throws a Problem. Only an upload, which has a body, may take long. */
 export async function request(method, url, { token, json, body, headers = {}, signal } = {}) {
   const patience = new AbortController();
@@ -157,24 +147,6 @@ export function onChoice(group, choose) {
       return choose(button.value);
     });
   }
-}
-
-/** Makes #open-account open a dialog where the user of a session copies the token or signs out. */
-export function accountDialog(user, signedOut, ...extras) {
-  const form = el("form", { class: "stack", id: "account" },
-    el("h2", {}, "Your account"),
-    el("p", { class: "muted" }, "Your token is the only way back to your account, and only this browser has it. Save it before you sign out."),
-    extras,
-    el("div", { class: "row" },
-      el("button", { type: "button", id: "copy-token", "data-close": true, onclick: () => copy(user.get().token) }, "Copy token"),
-      el("button", { class: "danger" }, "Sign out"),
-      el("button", { type: "button", "data-close": true }, "Close")));
-  document.body.append(el("dialog", { "aria-label": "Your account" }, form));
-  $("#open-account").onclick = () => openDialog(form);
-  onDialog(form, () => {
-    user.clear();
-    return signedOut();
-  });
 }
 
 /** Copies text. Browsers offer the clipboard only on HTTPS and loopback, so elsewhere the user does it. */
