@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"runtime"
 	"sync"
 )
 
@@ -132,6 +133,9 @@ func NewInFlightMiddleware(f *InFlight, opts *InFlightMiddlewareOptions) (func(h
 				return
 			}
 			defer release()
+			// A handler that never blocks would end before the next request was counted, and
+			// the backlog would grow unseen in the scheduler. This lets the others be counted.
+			runtime.Gosched()
 			next.ServeHTTP(w, r)
 		})
 	}, nil

@@ -195,6 +195,8 @@ func (s tripSuite) lookups() {
 	a = s.ok(s.m.Accept(s.ctx, a.ID, driver))
 	require.Equal(s.t, []tripfsm.Trip{b, c}, matching(0, 10))
 	require.Equal(s.t, a, s.ok(s.store.Active(s.ctx, tripfsm.Driver, driver)))
+	call(s.store.Underway(s.ctx, driver-1, 10)).is(s.t, []tripfsm.Trip{a})
+	require.Empty(s.t, call(s.store.Underway(s.ctx, driver, 10)).ok(s.t))
 	require.Equal(s.t, []bool{false, true, false, true}, busy(driver+1, driver, a.RiderID, driver))
 	require.Equal(s.t, slices.Repeat([]bool{true}, tripfsm.MaxBatch), busy(slices.Repeat([]int64{driver}, tripfsm.MaxBatch)...))
 
