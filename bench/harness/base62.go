@@ -80,8 +80,8 @@ func (c base62Call) String() string {
 	return fmt.Sprintf("Append([]byte(%q), %d)", c.text, c.n)
 }
 
-// simpler turns no valid code into an invalid one.
-func (c base62Call) simpler() []base62Call {
+// Simpler turns no valid code into an invalid one.
+func (c base62Call) Simpler() []base62Call {
 	var texts []string
 	for i := range len(c.text) {
 		if len(c.text) > 1 {

@@ -141,32 +141,35 @@ func (t *timer) measure(b *testing.B) error {
 // memory returns a benchmark of the live heap that fill's result takes for each of its
 // items, less so many bytes an item.
 func memory[T any](less int, fill func(progress func()) (kept T, items int, err error)) []benchmark {
-	live := func() float64 {
-		var m runtime.MemStats
-		runtime.GC()
-		runtime.GC() // the second empties every sync.Pool
-		runtime.ReadMemStats(&m)
-		return float64(m.HeapAlloc)
-	}
+	var perItem float64
 	measure := func(b *testing.B) error {
-		var kept T
-		var items int
-		before := live()
-		err := setUpWatchdog.run(1, func(_ int, progress func()) (err error) {
-			kept, items, err = fill(progress)
-			return err
-		})
-		if err != nil {
-			return err
+		if b.N == 1 { // each sample starts there, and a larger b.N would change nothing
+			var kept T
+			var items int
+			before := liveHeap()
+			err := setUpWatchdog.run(1, func(_ int, progress func()) (err error) {
+				kept, items, err = fill(progress)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			perItem = (liveHeap()-before)/float64(items) - float64(less)
+			runtime.KeepAlive(kept)
 		}
-		for b.Loop() { //nolint:revive // one fill is the whole sample, and with this loop go test asks for no more
-		}
-		b.ReportMetric((live()-before)/float64(items)-float64(less), "B/item")
+		b.ReportMetric(perItem, "B/item")
 		b.ReportMetric(0, "ns/op") // leaves the time out
-		runtime.KeepAlive(kept)
 		return nil
 	}
 	return []benchmark{{name: "work=memory", start: func() func(*testing.B) error { return measure }}}
+}
+
+func liveHeap() float64 {
+	var m runtime.MemStats
+	runtime.GC()
+	runtime.GC() // the second empties every sync.Pool
+	runtime.ReadMemStats(&m)
+	return float64(m.HeapAlloc)
 }
 
 // size returns n, or short under -short.

@@ -79,7 +79,7 @@ func (c counterCall) String() string {
 	return c.method + "()"
 }
 
-func (c counterCall) simpler() []counterCall {
+func (c counterCall) Simpler() []counterCall {
 	return slices.Concat(
 		vary(c, func(c *counterCall) *int { return &c.key }, towards(0, c.key)),
 		vary(c, func(c *counterCall) *int64 { return &c.delta }, towards(0, c.delta)),

@@ -43,7 +43,7 @@ func (c indexCall) String() string {
 	return c.search.String()
 }
 
-func (c indexCall) simpler() []indexCall {
+func (c indexCall) Simpler() []indexCall {
 	var radii []float64
 	for _, meters := range towards(min(1, int(c.meters)), int(c.meters)) {
 		radii = append(radii, float64(meters))

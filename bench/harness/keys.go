@@ -116,7 +116,7 @@ func (c keysCall) String() string {
 	return fmt.Sprintf("%c.Next()", 'a'+c.n)
 }
 
-func (c keysCall) simpler() []keysCall {
+func (c keysCall) Simpler() []keysCall {
 	least := int64(0)
 	if c.method == "bundle" {
 		least = 1

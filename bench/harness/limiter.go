@@ -79,7 +79,7 @@ func (c limiterCall) String() string {
 	return fmt.Sprintf("Allow(%q)", keyText(c.key))
 }
 
-func (c limiterCall) simpler() []limiterCall {
+func (c limiterCall) Simpler() []limiterCall {
 	return slices.Concat(
 		vary(c, func(c *limiterCall) *int { return &c.count }, towards(min(1, c.count), c.count)),
 		vary(c, func(c *limiterCall) *int { return &c.key }, towards(0, c.key)),

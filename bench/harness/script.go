@@ -19,8 +19,8 @@ const maxShrinkTime = 10 * time.Second
 // replaced by a simpler one, without taking the script outside the contract.
 type call[C any] interface {
 	fmt.Stringer
-	// simpler returns calls like this one with one argument simplified, simplest first.
-	simpler() []C
+	// Simpler returns calls like this one with one argument simplified, simplest first.
+	Simpler() []C
 }
 
 // A player holds one implementation and its twin. It makes a call on both, and compares.
@@ -99,7 +99,7 @@ func shrink[C call[C]](script []C, err error, newPlayer func() player[C]) ([]C, 
 			}
 		}
 		for i := 0; i < len(script); {
-			if !slices.ContainsFunc(script[i].simpler(), func(c C) bool {
+			if !slices.ContainsFunc(script[i].Simpler(), func(c C) bool {
 				return adopt(slices.Replace(slices.Clone(script), i, i+1, c))
 			}) {
 				i++

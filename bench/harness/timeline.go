@@ -64,7 +64,7 @@ func (c timelineCall) String() string {
 	return fmt.Sprintf("Before(nil, %d, %d)", c.id, c.n)
 }
 
-func (c timelineCall) simpler() []timelineCall {
+func (c timelineCall) Simpler() []timelineCall {
 	leastID := int64(0)
 	if c.method == "Add" {
 		leastID = 1

@@ -74,11 +74,12 @@ func (l *limiterTimeRate) Allow(key string) bool {
 	return bucket.(*rate.Limiter).Allow()
 }
 
+// go-limiter runs every workload. The other two run only those in which they come near it.
 func BenchmarkLimiter(b *testing.B) {
 	harness.Bench(b,
 		harness.ForLimiter("go-limiter", newLimiterGoLimiter),
-		harness.ForLimiter("throttled", newLimiterThrottled).Only("goroutines"),
-		harness.ForLimiter("x-time-rate", newLimiterTimeRate).Only("work=hot"), // with many keys it is far the slowest
+		harness.ForLimiter("throttled", newLimiterThrottled).Only("work=million-keys"),
+		harness.ForLimiter("x-time-rate", newLimiterTimeRate).Only("admitted/goroutines=2", "denied/goroutines=2"),
 	)
 }
 

@@ -20,7 +20,7 @@ const (
 	rtree    = "tidwall/rtree, tuned"
 	planar   = "tidwall/rtree, ids only"
 	jxskiss  = "jxskiss/base62"
-	limiters = "the best of three"
+	limiters = "the best of two"
 	bare     = "a bare net/http handler"
 )
 
@@ -56,11 +56,11 @@ var targets = []target{
 	{benchmark: "Counter", work: "Counter", beside: "xsync", ratio: 0.9},
 	{benchmark: "KeyedCounter/work=zipf/goroutines=1", work: "Keyed counter, 1 goroutine", beside: "xsync", ratio: 1},
 	{benchmark: "KeyedCounter/work=zipf/goroutines=2", work: "Keyed counter, 2 goroutines", beside: "xsync", ratio: 1},
-	{benchmark: "Limiter/work=million-keys/goroutines=1", work: "Limiter, 1,000,000 keys, 1 goroutine", beside: "the best of two", ratio: 2},
-	{benchmark: "Limiter/work=million-keys/goroutines=2", work: "Limiter, 1,000,000 keys, 2 goroutines", beside: "the best of two", ratio: 2},
-	{benchmark: "Limiter/work=hot-admitted/goroutines=1", work: "Limiter, one key admitted, 1 goroutine", beside: limiters, ratio: 1.5},
+	{benchmark: "Limiter/work=million-keys/goroutines=1", work: "Limiter, 1,000,000 keys, 1 goroutine", beside: limiters, ratio: 2},
+	{benchmark: "Limiter/work=million-keys/goroutines=2", work: "Limiter, 1,000,000 keys, 2 goroutines", beside: limiters, ratio: 2},
+	{benchmark: "Limiter/work=hot-admitted/goroutines=1", work: "Limiter, one key admitted, 1 goroutine", beside: "go-limiter", ratio: 1.5},
 	{benchmark: "Limiter/work=hot-admitted/goroutines=2", work: "Limiter, one key admitted, 2 goroutines", beside: limiters, ratio: 1.5},
-	{benchmark: "Limiter/work=hot-denied/goroutines=1", work: "Limiter, one key denied, 1 goroutine", beside: limiters, ratio: 2},
+	{benchmark: "Limiter/work=hot-denied/goroutines=1", work: "Limiter, one key denied, 1 goroutine", beside: "go-limiter", ratio: 2},
 	{benchmark: "Limiter/work=hot-denied/goroutines=2", work: "Limiter, one key denied, 2 goroutines", beside: limiters, ratio: 2},
 	{benchmark: "Limiter/work=memory", work: "A limiter's key, less its text", bytes: 64},
 	{benchmark: "Transition", work: "A pure trip transition", beside: "qmuntal/stateless", ratio: 20},
