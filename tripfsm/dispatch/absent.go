@@ -175,14 +175,14 @@ func (d *Dispatcher) heldTrips(ctx context.Context) (held []tripfsm.Trip, err er
 	readAll := func(read func(context.Context, int64, int) ([]tripfsm.Trip, error), key func(tripfsm.Trip) int64) error {
 		for after := int64(0); ; {
 			call, cancel := context.WithTimeout(ctx, attemptCalls*d.opts.CallTimeout)
-			trips, err := read(call, after, scanBatch)
+			trips, err := read(call, after, tripfsm.MaxBatch)
 			cancel()
 			for _, t := range trips {
 				if after = key(t); driverOf(t) != 0 {
 					held = append(held, t)
 				}
 			}
-			if len(trips) < scanBatch {
+			if len(trips) < tripfsm.MaxBatch {
 				return err
 			}
 		}

@@ -46,7 +46,7 @@ func TestTwoWindowsPlayATrip(t *testing.T) {
 	token := driver.SignUp("রফিক")
 	require.Equal(t, plate, in.As(token).Get(t, "/v1/me").Want(http.StatusOK).Field("car_no"))
 	driver.See("#title", "You are offline")
-	driver.Do(chromedp.MouseClickXY(500, 400))
+	driver.Do(chromedp.MouseClickXY(545, 400))
 	driver.See("#title", "Waiting for a rider")
 
 	// A driver who goes offline before the pickup gives the trip up.
@@ -63,7 +63,7 @@ func TestTwoWindowsPlayATrip(t *testing.T) {
 	rider.Click("#cancel")
 	rider.Click("#again")
 
-	driver.Do(chromedp.MouseClickXY(500, 400))
+	driver.Do(chromedp.MouseClickXY(545, 400))
 	fare := pageQuote(rider)
 	details := rider.Text("#fare-note")
 	rider.Click("#request")

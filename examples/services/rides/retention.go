@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"time"
+
+	"github.com/gathuni/gathuni/examples/services/internal/app"
 )
 
 // deleteBatch is about how many rows one statement deletes, so that other writes get their turn.
@@ -15,25 +17,20 @@ func (s *service) startExpiry(context.Context) error {
 	a.Expire("notifications", s.keepNotifications, func(ctx context.Context, before time.Time) error {
 		return s.deleteOlder(ctx, "notifications", before)
 	})
-	a.Expire("trips", s.keepTrips, s.expireTrips)
-	a.Every("expire trip keys", time.Hour, func(ctx context.Context) error {
-		return s.deleteOlder(ctx, "trip_keys", s.oldestKey())
-	})
+	// No key may outlive its trip, or a resent request would make the trip anew.
+	keepKeys := app.Retention(keyLife + s.quoteLife)
+	expireKeys := func(ctx context.Context, before time.Time) error { return s.deleteOlder(ctx, "trip_keys", before) }
+	a.Expire("trip keys", keepKeys, expireKeys)
+	if s.keepTrips > 0 {
+		a.Expire("trips", max(s.keepTrips, keepKeys), func(ctx context.Context, before time.Time) error {
+			if err := expireKeys(ctx, before); err != nil {
+				return err
+			}
+			_, err := s.tripStore.Prune(ctx, before)
+			return err
+		})
+	}
 	return nil
-}
-
-func (s *service) oldestKey() time.Time { return time.Now().Add(-keyLife - s.quoteLife) }
-
-// expireTrips lets no key outlive its trip, or a resent request would make the trip anew.
-func (s *service) expireTrips(ctx context.Context, before time.Time) error {
-	if oldestKey := s.oldestKey(); before.After(oldestKey) {
-		before = oldestKey
-	}
-	if err := s.deleteOlder(ctx, "trip_keys", before); err != nil {
-		return err
-	}
-	_, err := s.tripStore.Prune(ctx, before)
-	return err
 }
 
 // deleteOlder deletes from a table that has an index on created_us, oldest first.

@@ -92,7 +92,7 @@ async function refreshCars() {
   live.setCars(cars ?? []);
   setRain(rain);
   $("#map").dataset.cars = live.cars.size;
-  $("#no-drivers").hidden = role === "driver" || live.cars.size > 0 || Boolean(live.ride.driver);
+  $("#no-drivers").hidden = role === "driver" || live.cars.size > 0;
 }
 
 async function refreshLayers() {
