@@ -24,8 +24,9 @@
 // # Costs
 //
 // SQLite has one writer at a time and syncs each commit to disk. The writers of
-// one Store wait in a queue, so share one Store for each database. A Postgres
-// transaction spends one round trip on setting its timeouts.
+// one Store wait in a queue and share their commits, so use one Store for each
+// database, and run your own SQL through [Store.Write] and [Store.QueryContext].
+// A Postgres transaction spends one round trip on setting its timeouts.
 //
 // # Limits
 //
@@ -34,9 +35,10 @@
 //
 // # Reading order
 //
-// store.go, tx.go and session.go run statements, tx_join.go runs them in the caller's
-// transaction, and migrate.go creates the tables.
+// store.go, tx.go, write.go and session.go run statements, tx_join.go runs them in the
+// caller's transaction, and migrate.go creates the tables. statements.go,
+// sqlite_writer.go and sqlite_group.go make them fast on SQLite.
 // dialect.go, lists.go and sqlite.go hold what differs between the databases. Each
-// part then has its own files and can be read alone; marks.go is a short one.
+// part then has its own files and can be read alone; ranges.go is a short one.
 // schema.go, standby.go and failover.go each guard against one Postgres fault.
 package sqlstore

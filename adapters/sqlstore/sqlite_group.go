@@ -16,9 +16,9 @@ import (
 // are copied to the log, and the disk is synced. So a caller who has finished while
 // another is waiting passes on the open transaction, and the last one commits for all:
 //
-//	A: BEGIN, SAVEPOINT, insert, RELEASE, and wait
-//	B:        SAVEPOINT, insert fails, ROLLBACK TO, RELEASE, and wait
-//	C:        SAVEPOINT, insert, RELEASE, COMMIT; now A, B and C return
+//	A: BEGIN, insert, and wait
+//	B: SAVEPOINT, insert fails, ROLLBACK TO, RELEASE, and wait
+//	C: SAVEPOINT, insert, RELEASE, COMMIT; now A, B and C return
 //
 // There is no timer and no goroutine, and a lone caller commits at once. B waits too,
 // since its failure may rest on A's insert, which is not yet durable or visible.
@@ -29,11 +29,12 @@ const maxGroupAge = 10 * time.Millisecond
 // A group is one transaction that several calls of [Store.Write] share.
 type group struct {
 	*writer
-	tx     *sql.Tx
-	cancel context.CancelFunc
-	bound  map[string]*sql.Stmt // the writer's statements, for use in tx
-	began  time.Time
-	kept   bool // whether any member's writes stand
+	tx      *sql.Tx
+	cancel  context.CancelFunc
+	bound   map[string]*sql.Stmt // the writer's statements, for use in tx
+	began   time.Time
+	kept    bool // whether the first member has succeeded; if it fails, the group ends
+	checked bool // whether the writer's schemaCheck is that of tx
 
 	done chan struct{} // closed when tx has ended
 	err  error         // why no member's writes stand
@@ -41,7 +42,9 @@ type group struct {
 
 // write is [Store.Write].
 func (w *writer) write(ctx context.Context, fn func(*WriteTx) error) error {
+	w.waiting.Add(1)
 	g, err := w.await(ctx, w.open)
+	w.waiting.Add(-1)
 	if err == nil && g == nil {
 		g, err = w.beginGroup(ctx)
 	}
@@ -50,7 +53,10 @@ func (w *writer) write(ctx context.Context, fn func(*WriteTx) error) error {
 	}
 	err = g.run(ctx, fn)
 	<-g.done
-	return cmp.Or(wrap("commit", g.err), err) // a refusal may rest on writes that were lost
+	if g.kept && g.err != nil { // this comes first, since a refusal may rest on writes that were lost
+		return wrap("commit", g.err)
+	}
+	return err
 }
 
 // beginGroup is for the holder of the lock, which it gives up if it fails.
@@ -62,26 +68,30 @@ func (w *writer) beginGroup(ctx context.Context) (*group, error) {
 	if !detach() {
 		err = ctx.Err()
 	}
-	g := &group{writer: w, tx: tx, cancel: cancel, bound: map[string]*sql.Stmt{}, began: time.Now(), done: make(chan struct{})}
-	if err == nil {
-		err = g.checkSchema()
-	}
 	if err != nil {
 		cancel()
 		w.unlock(false)
 		return nil, wrap("begin", err)
 	}
-	return g, nil
+	return &group{
+		writer: w, tx: tx, cancel: cancel, bound: map[string]*sql.Stmt{}, began: time.Now(), done: make(chan struct{}),
+	}, nil
 }
 
-// run calls fn under a savepoint, and passes the group on even if fn panics.
+// run calls fn, and passes the group on even if fn panics.
 func (g *group) run(ctx context.Context, fn func(*WriteTx) error) error {
 	defer g.passOn()
 	if err := ctx.Err(); err != nil {
 		return wrap("begin", err)
 	}
+	tx := g.member(ctx)
+	if !g.kept {
+		err := tx.run(fn)
+		g.kept = err == nil
+		return err
+	}
 	if g.exec(`SAVEPOINT gathuni_write`); g.err != nil {
-		return nil
+		return g.err
 	}
 	keep := false
 	defer func() {
@@ -89,16 +99,17 @@ func (g *group) run(ctx context.Context, fn func(*WriteTx) error) error {
 			g.exec(`ROLLBACK TO gathuni_write`)
 		}
 		g.exec(`RELEASE gathuni_write`)
-		g.kept = g.kept || keep
 	}()
-	err := (&WriteTx{tx: g.tx, ctx: ctx, group: g}).run(fn)
+	err := tx.run(fn)
 	keep = err == nil
 	return err
 }
 
+func (g *group) member(ctx context.Context) *WriteTx { return &WriteTx{tx: g.tx, ctx: ctx, group: g} }
+
 // passOn gives the group to a caller who is waiting, or else ends it.
 func (g *group) passOn() {
-	if g.err == nil && g.schema.sharable && time.Since(g.began) < maxGroupAge {
+	if g.err == nil && g.kept && g.waiting.Load() > 0 && time.Since(g.began) < maxGroupAge && g.sharable() {
 		select {
 		case g.open <- g:
 			return
@@ -118,7 +129,7 @@ func (g *group) passOn() {
 // exec runs a statement that the whole group depends on.
 func (g *group) exec(query string) {
 	if g.err == nil {
-		_, g.err = (&WriteTx{tx: g.tx, ctx: context.Background(), group: g}).ExecContext(context.Background(), query)
+		_, g.err = g.member(context.Background()).ExecContext(context.Background(), query)
 	}
 }
 
@@ -159,18 +170,21 @@ type schemaCheck struct {
 	sharable bool
 }
 
-func (g *group) checkSchema() error {
-	ctx := context.Background()
-	return (&WriteTx{tx: g.tx, ctx: ctx, group: g}).run(func(tx *WriteTx) error {
-		var version int64
-		err := tx.QueryRowContext(ctx, `PRAGMA schema_version`).Scan(&version)
-		if err != nil || version == g.schema.version {
-			return err
-		}
-		definitions, err := sqlrows.QueryAll(ctx, g.tx, sqlrows.ScanOne[string], `SELECT sql FROM sqlite_schema WHERE sql NOT NULL`)
-		if err == nil {
-			g.schema = schemaCheck{version, !slices.ContainsFunc(definitions, failsWholeTx.MatchString)}
-		}
+// sharable reports whether the schema is free of [failsWholeTx], and false if it cannot tell.
+func (g *group) sharable() bool {
+	g.checked = g.checked || g.member(context.Background()).run(g.checkSchema) == nil
+	return g.checked && g.schema.sharable
+}
+
+func (g *group) checkSchema(tx *WriteTx) error {
+	var version int64
+	err := tx.QueryRowContext(tx.ctx, `PRAGMA schema_version`).Scan(&version)
+	if err != nil || version == g.schema.version {
 		return err
-	})
+	}
+	definitions, err := sqlrows.QueryAll(tx.ctx, g.tx, sqlrows.ScanOne[string], `SELECT sql FROM sqlite_schema WHERE sql NOT NULL`)
+	if err == nil {
+		g.schema = schemaCheck{version, !slices.ContainsFunc(definitions, failsWholeTx.MatchString)}
+	}
+	return err
 }

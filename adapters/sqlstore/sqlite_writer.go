@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"sync/atomic"
 	"time"
 )
 
@@ -13,8 +14,9 @@ type writer struct {
 	db         *sql.DB
 	statements *statements
 
-	lock chan struct{} // full while a transaction is open
-	open chan *group   // passes the lock on together with its transaction
+	lock    chan struct{} // full while a transaction is open
+	open    chan *group   // passes the lock on together with its transaction
+	waiting atomic.Int64  // callers who would take it from open
 
 	// The rest belongs to whoever holds the lock.
 	conn       *sql.Conn

@@ -105,6 +105,25 @@ func TestEveryCommitIsSynced(t *testing.T) {
 			return tx.QueryRow(`SELECT journal_mode || ' ' || synchronous FROM pragma_journal_mode, pragma_synchronous`).Scan(&settings)
 		}))
 		require.Equal(t, "wal 2", settings, "2 is FULL")
+		for range 2 { // unprepared, and then prepared
+			require.NoError(t, store.Write(t.Context(), func(tx *sqlstore.WriteTx) error {
+				return tx.QueryRowContext(t.Context(), `SELECT synchronous FROM pragma_synchronous`).Scan(&settings)
+			}))
+			require.Equal(t, "2", settings)
+		}
+	})
+}
+
+func TestAScriptRunsWholeEveryTime(t *testing.T) {
+	eachSetup(t, func(t *testing.T, s setup) {
+		store, ctx := s.open(t), t.Context()
+		must(store.ExecContext(ctx, `CREATE TABLE steps (n INTEGER)`))
+		for range 3 {
+			must(store.ExecContext(ctx, `INSERT INTO steps VALUES (1); INSERT INTO steps VALUES (10);`))
+		}
+		var sum int
+		require.NoError(t, store.QueryRowContext(ctx, `SELECT sum(n) FROM steps`).Scan(&sum))
+		require.Equal(t, 33, sum)
 	})
 }
 

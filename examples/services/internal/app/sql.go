@@ -86,7 +86,8 @@ func (a *App) openSQLite(ctx context.Context) (*sqlstore.Store, error) {
 		return nil, err
 	}
 	a.pool(db, readConnections)
-	writer, err := sql.Open("sqlite", dsn)
+	// Writes that share a commit keep their undo records in memory, not in a temporary file.
+	writer, err := sql.Open("sqlite", dsn+"&_pragma=temp_store(MEMORY)")
 	if err != nil {
 		return nil, err
 	}
