@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"github.com/gathuni/gathuni/counter"
@@ -26,7 +27,8 @@ func (b *Buckets) Apply(ctx context.Context, batch counter.BucketBatch) error {
 		return err
 	}
 	d := b.s.dialect
-	buckets, totals := sumBuckets(batch.Buckets)
+	byMinute, totals := sumBuckets(batch.Buckets)
+	list, _ := json.Marshal(byMinute) // integers and text always marshal
 	return b.s.write(ctx, func(tx session) error {
 		isNew, err := b.recordID(ctx, tx, batch)
 		if err != nil || !isNew {
@@ -34,9 +36,9 @@ func (b *Buckets) Apply(ctx context.Context, batch counter.BucketBatch) error {
 		}
 		_, err = tx.exec(ctx, `
 			INSERT INTO gathuni_buckets AS t (name, key, minute, total)
-			SELECT CAST($1 AS TEXT), value->>'key', CAST(value->>'minute' AS BIGINT), CAST(value->>'count' AS BIGINT)
-			FROM `+d.jsonRows("$2")+` WHERE TRUE ORDER BY 2, 3
-			ON CONFLICT (name, key, minute)`+d.addTotal(), b.name, jsonList(buckets))
+			SELECT CAST($1 AS TEXT), k.key, CAST(m.key AS BIGINT), CAST(k.value AS BIGINT)
+			FROM `+d.members("$2")+` AS m, `+d.members("m.value")+` AS k WHERE TRUE ORDER BY 2, 3
+			ON CONFLICT (name, key, minute)`+d.addTotal(), b.name, string(list))
 		if err != nil {
 			return wrap("add to buckets", err)
 		}
@@ -45,19 +47,16 @@ func (b *Buckets) Apply(ctx context.Context, batch counter.BucketBatch) error {
 }
 
 // sumBuckets joins repeats, since one upsert may touch a row only once.
-func sumBuckets(all []counter.Bucket) (buckets []counter.Bucket, totals map[string]int64) {
-	sums := map[counter.Bucket]int64{} // by key and minute
-	totals = map[string]int64{}
+func sumBuckets(all []counter.Bucket) (byMinute map[counter.Minute]map[string]int64, totals map[string]int64) {
+	byMinute, totals = map[counter.Minute]map[string]int64{}, make(map[string]int64, len(all))
 	for _, b := range all {
-		at := counter.Bucket{Key: b.Key, Minute: b.Minute}
-		sums[at] = cappedSum(sums[at], b.Count)
+		if byMinute[b.Minute] == nil {
+			byMinute[b.Minute] = map[string]int64{}
+		}
+		byMinute[b.Minute][b.Key] = cappedSum(byMinute[b.Minute][b.Key], b.Count)
 		totals[b.Key] = cappedSum(totals[b.Key], b.Count)
 	}
-	for at, sum := range sums {
-		at.Count = sum
-		buckets = append(buckets, at)
-	}
-	return buckets, totals
+	return byMinute, totals
 }
 
 // recordID records a batch's ID and reports whether it is new.

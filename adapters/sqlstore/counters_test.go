@@ -98,7 +98,7 @@ func TestLostRepliesCountOnce(t *testing.T) {
 			{"post:1", func() error { _, err := likes.Mark(ctx, "post:1", 1); return err }, likes.Count, "post:1", 1},
 			{commitMessage, func() error { return likes.Flush(ctx) }, likes.Count, "post:1", 1},
 			{"post:1", func() error { _, err := likes.Unmark(ctx, "post:1", 1); return err }, likes.Count, "post:1", 0},
-			{`"amount":-1`, func() error { return likes.Flush(ctx) }, likes.Count, "post:1", 0},
+			{`"post:1":-1`, func() error { return likes.Flush(ctx) }, likes.Count, "post:1", 0},
 			{commitMessage, func() error { return clicks.Apply(ctx, batch) }, clicks.Total, "k", 100},
 		} {
 			proxy.LoseReply(step.lose)

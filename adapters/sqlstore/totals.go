@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"context"
+	"encoding/json"
 	"math"
 
 	"github.com/gathuni/gathuni/internal/sqlrows"
@@ -12,8 +13,8 @@ import (
 // rows in the order of their keys, so that two of them cannot deadlock.
 
 type keyAmount[K any] struct {
-	Key    K     `json:"key"`
-	Amount int64 `json:"amount"`
+	Key    K
+	Amount int64
 }
 
 func scanKeyAmount[K any](rows sqlrows.Row) (a keyAmount[K], err error) {
@@ -23,17 +24,22 @@ func scanKeyAmount[K any](rows sqlrows.Row) (a keyAmount[K], err error) {
 
 // amountList is the argument for amountRows.
 func amountList[K string | int64](amounts map[K]int64) string {
-	rows := make([]keyAmount[K], 0, len(amounts))
-	for key, n := range amounts {
-		rows = append(rows, keyAmount[K]{key, n})
+	if len(amounts) == 0 {
+		return "{}"
 	}
-	return jsonList(rows)
+	text, _ := json.Marshal(amounts) // integers and text always marshal
+	return string(text)
 }
 
 // amountRows is a table named a with the columns key, which is text, and amount.
 func (d Dialect) amountRows(param string) string {
-	return `(SELECT value->>'key' AS key, CAST(value->>'amount' AS BIGINT) AS amount
-		FROM ` + d.jsonRows(param) + `) AS a`
+	return `(SELECT key, CAST(value AS BIGINT) AS amount FROM ` + d.members(param) + `) AS a`
+}
+
+// members is a table with the columns key and value, and a row for each member of a JSON
+// object. Unlike an array of objects, it is parsed only once.
+func (d Dialect) members(object string) string {
+	return d.pick("json_each_text("+object+"::text::json)", "json_each("+object+")")
 }
 
 // addTotal ends an upsert into a table named t. The sum stops at either end of
