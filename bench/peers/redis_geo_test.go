@@ -108,11 +108,6 @@ func BenchmarkRedisNearest(b *testing.B) {
 			plain(b, city.riders[i%len(city.riders)])
 		}
 	})
-	b.Run("impl=bare-round-trip", func(b *testing.B) { // which no search can beat
-		for b.Loop() {
-			require.NoError(b, client.Ping(b.Context()).Err())
-		}
-	})
 }
 
 // One op is one ping, from any of 64 callers, that moves one of 20,000 drivers.
