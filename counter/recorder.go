@@ -134,6 +134,9 @@ func (r *Recorder) flush(ctx context.Context) error {
 	r.buckets = nil
 	r.index = map[keyMinute]int{}
 	r.mu.Unlock()
+	// In order of key, each batch keeps to one stretch of the store's index, and so
+	// writes few of its pages.
+	slices.SortFunc(buckets, func(a, b Bucket) int { return cmp.Or(strings.Compare(a.Key, b.Key), cmp.Compare(a.Minute, b.Minute)) })
 	for part := range slices.Chunk(buckets, MaxBatchBuckets) {
 		r.unsent = append(r.unsent, newBatch(part))
 	}
