@@ -51,7 +51,7 @@ func readBlocklist(r io.Reader) (blocklist, error) {
 	list := blocklist{}
 	var skipped []int // the numbers of lines whose rules are not about a whole host
 	for i, line := range lines {
-		line = strings.TrimSpace(line)
+		line = strings.TrimSpace(strings.Trim(line, "\",; \t")) // a spreadsheet adds quotes and separators
 		if line == "" || line[0] == '#' || line[0] == '!' || isAdblockHeader(line) || len(list) == 0 && heading.MatchString(line) {
 			continue
 		}
@@ -64,7 +64,10 @@ func readBlocklist(r io.Reader) (blocklist, error) {
 		}
 	}
 	if len(skipped) > 0 {
-		slog.Warn("some rules of the blocklist do not block a whole host, and are ignored", "ignored", len(skipped), "first_line", skipped[0], "hosts", len(list))
+		slog.Warn("some rules of the blocklist do not block a whole host, and are ignored", "rules", len(skipped), "first_line", skipped[0])
+	}
+	if len(list) == 0 {
+		slog.Warn("the blocklist has no hosts")
 	}
 	return list, nil
 }

@@ -30,6 +30,7 @@ func TestBlocklistFile(t *testing.T) {
 		"[Adblock Plus 2.0]\n! Title: generated\n||a.example^\n||B.example^$document,popup\n",
 		"! Title: generated\na.example\n||b.example^$all\n",
 		"a.example\ngood.example##.banner\nb.example ## phishing\n",
+		"\"host\",\n\"a.example\",\n,\nb.example;\n",
 		"a.example\rb.example\r",
 		"# hosts\n  A.Example.  # phishing\n*.b.example\t\n",
 		"\xff\xfe" + strings.Join(strings.Split("a.example\r\nb.example", ""), "\x00") + "\x00", // UTF-16
@@ -38,7 +39,7 @@ func TestBlocklistFile(t *testing.T) {
 		require.NoError(t, err, "%q", text)
 		assert.Equal(t, blocklist{"a.example": true, "b.example": true}, list, "%q", text)
 	}
-	for _, line := range []string{"https://b.example/", "b.example/path", "b.example:80", "b.example,c.example", "b.example\tc.example", "0.0.0.0 b.example/path", "b.example 0.0.0.0", `"b.example"`, "b.*", "."} {
+	for _, line := range []string{"https://b.example/", "b.example/path", "b.example:80", "b.example,c.example", "b.example\tc.example", "0.0.0.0 b.example/path", "b.example 0.0.0.0", "b.*", "."} {
 		_, err := readBlocklist(strings.NewReader("a.example\n" + line))
 		assert.ErrorContains(t, err, "line 2", line)
 	}

@@ -6,6 +6,8 @@ import (
 	"image/png"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -278,6 +280,15 @@ func TestOpenPagesStayTrue(t *testing.T) {
 	b.Offline(false)
 	b.Gone("#notice")
 
+	// A paste that cannot be reached is not called deleted, and loads once it is back.
+	paste := owner.Post(t, pastes, "the text").Want(http.StatusCreated).Field("code")
+	blobs := filepath.Join(d.Flags["data"], "shortener-blobs")
+	require.NoError(t, os.Rename(blobs, blobs+"-away"))
+	operator.Open(in.URL + "/" + paste)
+	operator.See("#notice", "cannot reach its storage")
+	require.NoError(t, os.Rename(blobs+"-away", blobs))
+	operator.See("#text", "the text")
+
 	// A draft does not outlive a change of user in another tab.
 	b.Type("#create [name=long_url]", target+"/draft")
 	operator.Open(in.URL)
@@ -287,4 +298,10 @@ func TestOpenPagesStayTrue(t *testing.T) {
 	b.See("#who", "jamal@example.com")
 	b.See("#none", "Nothing yet")
 	require.Empty(t, servicetest.Eval[string](b, "document.forms.create.long_url.value"))
+
+	// A token that the service refuses is still there to save.
+	servicetest.Eval[string](operator, `localStorage["gathuni.shortener.v1"] = '{"token":"from-another-database"}'`)
+	b.See("#notice", "does not know your token")
+	b.Click("#notice button")
+	b.See("#token", "from-another-database")
 }

@@ -11,9 +11,8 @@ import (
 )
 
 const (
-	// maxLoads is the queries in flight to one database, or round trips to Redis,
-	// whatever visitors ask for. Each has up to maxLoadCodes codes.
-	maxLoads     = 2
+	// maxLoadCodes limits the codes in one query, or one round trip to Redis. Only one is
+	// in flight to each server, which makes the batches as large as they can be.
 	maxLoadCodes = 256
 	loadTimeout  = 3 * time.Second
 )
@@ -36,7 +35,7 @@ type loader struct {
 
 func newLoader(a *app.App, s *store, shared *sharedCache) *loader {
 	l := &loader{store: s, shared: shared}
-	l.batches = batch.Batcher[*lookup]{Send: l.loadAll, MaxSize: maxLoadCodes, MaxInFlight: maxLoads, Timeout: loadTimeout}
+	l.batches = batch.Batcher[*lookup]{Send: l.loadAll, MaxSize: maxLoadCodes, MaxInFlight: 1, Timeout: loadTimeout}
 	a.Counter("link_loads_total", "Database reads on the redirect path.", l.queries.Load)
 	return l
 }
@@ -74,7 +73,7 @@ func (l *loader) loadAll(ctx context.Context, lookups []*lookup) (err error) {
 		answer(lookups, more)
 		links = append(links, more...)
 	}
-	l.shared.fill(ctx, links)
+	l.shared.fill(links)
 	return err
 }
 

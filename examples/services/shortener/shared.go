@@ -19,6 +19,10 @@ const (
 	sharedTTL = 10 * time.Minute
 	// redisTimeout is how long a visit waits before Redis counts as down.
 	redisTimeout = 250 * time.Millisecond
+	// Links that were read from a database go to Redis together, at each fillInterval.
+	// No more than maxFills wait.
+	fillInterval = 100 * time.Millisecond
+	maxFills     = 4096
 )
 
 // putNewer is safe to run twice. A version is small enough for a Lua number.
@@ -36,6 +40,7 @@ type sharedCache struct {
 	client redis.UniversalClient
 	prefix string
 	reads  batch.Batcher[*lookup]
+	fills  chan link
 	down   atomic.Bool
 }
 
@@ -43,8 +48,9 @@ func newSharedCache(a *app.App) *sharedCache {
 	if a.Redis == nil {
 		return nil
 	}
-	c := &sharedCache{client: a.RedisClient, prefix: a.Namespace + ":link:v1:"}
-	c.reads = batch.Batcher[*lookup]{Send: c.getAll, MaxSize: maxLoadCodes, MaxInFlight: maxLoads, Timeout: redisTimeout}
+	c := &sharedCache{client: a.RedisClient, prefix: a.Namespace + ":link:v1:", fills: make(chan link, maxFills)}
+	c.reads = batch.Batcher[*lookup]{Send: c.getAll, MaxSize: maxLoadCodes, MaxInFlight: 1, Timeout: redisTimeout}
+	a.Every("fill Redis", fillInterval, c.sendFills)
 	a.Every("wait for Redis to come back", pollInterval, func(ctx context.Context) error {
 		if c.down.Load() && a.Redis.Ping(ctx) == nil {
 			c.down.Store(false)
@@ -93,20 +99,31 @@ func (c *sharedCache) getAll(ctx context.Context, lookups []*lookup) error {
 	return nil
 }
 
-// fill stores links that were read from a database. It replaces nothing, since a
-// change may have come after the read.
-func (c *sharedCache) fill(ctx context.Context, links []link) {
+// fill offers Redis links that were read from a database, without waiting for it.
+func (c *sharedCache) fill(links []link) {
 	if !c.isUp() {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), redisTimeout)
+	for _, l := range links {
+		select {
+		case c.fills <- l:
+		default:
+		}
+	}
+}
+
+// sendFills replaces nothing, since a change may have come after the read.
+func (c *sharedCache) sendFills(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
 	defer cancel()
 	pipe := c.client.Pipeline()
-	for _, l := range links {
+	for range len(c.fills) {
+		l := <-c.fills
 		pipe.SetNX(ctx, c.key(l.Code, l.Alias), l.encode(), sharedTTL)
 	}
 	_, err := pipe.Exec(ctx)
 	c.note(err)
+	return nil
 }
 
 // put stores a link that was just written.

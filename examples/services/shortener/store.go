@@ -81,7 +81,8 @@ func findAll(ctx context.Context, db sqlrows.Querier, dialect sqlstore.Dialect, 
 		folded[i] = fold(wanted.code)
 	}
 	if dialect == sqlstore.Postgres {
-		return sqlrows.QueryAll(ctx, db, scanLink, selectLinks+`folded = ANY($1)`, folded)
+		// The subquery hides the array's length, for which Postgres would plan each call anew.
+		return sqlrows.QueryAll(ctx, db, scanLink, selectLinks+`folded = ANY((SELECT $1::text[])::text[])`, folded)
 	}
 	list, _ := json.Marshal(folded) // strings cannot fail
 	return sqlrows.QueryAll(ctx, db, scanLink, selectLinks+`folded IN (SELECT value FROM json_each($1))`, string(list))
