@@ -74,12 +74,15 @@ export class Stream {
 
   /** Updates the cards near the window, drops those that were deleted, and counts new posts. */
   async refresh() {
-    const cards = [...this.#box.children].filter(isNearby).slice(0, maxIDs);
-    if (cards.length > 0) {
+    const cards = [...this.#box.children].filter(isNearby).slice(0, maxIDs - pageSize);
+    const fresh = [...this.#fresh].slice(0, pageSize);
+    if (cards.length + fresh.length > 0) {
       const asked = performance.now();
-      const { posts } = await list("/posts", { ids: cards.map((card) => card.dataset.post).join() });
+      const { posts } = await list("/posts", { ids: [...cards.map((card) => card.dataset.post), ...fresh].join() });
+      const live = new Map(posts.map((post) => [post.post_id, post]));
+      for (const id of fresh) if (!live.has(id)) this.#fresh.delete(id);
       for (const card of cards) {
-        const latest = posts.find((post) => post.post_id === card.dataset.post);
+        const latest = live.get(card.dataset.post);
         if (latest) card.update(latest, asked);
         else card.remove();
       }

@@ -30,16 +30,18 @@ export class Problem extends Error {
   }
 }
 
+// A request fails if no answer has begun within answerMs, plus the time to send its body on a poor connection.
 const answerMs = 20000;
+const slowBytesPerMs = 16;
 const noAnswer = () => new Problem(0, "The service did not answer. Check your connection.");
 
 /** Returns a secret for an Idempotency-Key. Unlike crypto.randomUUID, it works without HTTPS. */
 export const randomKey = () => Array.from(crypto.getRandomValues(new Uint8Array(16)), (n) => n.toString(16).padStart(2, "0")).join("");
 
-/** Sends a request and returns its Response, or throws a Problem. Only an upload, which has a body, may take long. */
+/** Sends a request and returns its Response, or throws a Problem. */
 export async function request(method, url, { token, json, body, headers = {}, signal } = {}) {
   const patience = new AbortController();
-  const timer = body === undefined && setTimeout(() => patience.abort(), answerMs);
+  const timer = setTimeout(() => patience.abort(), answerMs + new Blob([body ?? ""]).size / slowBytesPerMs);
   if (token) headers = { ...headers, Authorization: `Bearer ${token}` };
   if (json !== undefined) [headers, body] = [{ ...headers, "Content-Type": "application/json" }, JSON.stringify(json)];
   const response = await fetch(url, { method, headers, body, signal: AbortSignal.any([patience.signal, signal ?? []].flat()) })
