@@ -102,7 +102,7 @@ func (t *Timelines) readLists(ctx context.Context, reads ...spanRead) error {
 		}
 	}
 
-	cmds, err := t.store.evalAll(ctx, "read timelines", timelineRead, calls)
+	cmds, err := t.read.run(ctx, calls...)
 	if err != nil {
 		return err
 	}

@@ -42,6 +42,8 @@ type Timelines struct {
 	// partition, and on a cluster each bucket is one.
 	serverKeys []string
 	heads      *localcache.Cache[int64, packedWindow] // by author
+
+	read, begin, finish *sharedScript
 }
 
 var _ timeline.Cache = (*Timelines)(nil)
@@ -53,6 +55,9 @@ func (s *Store) Timelines(opts *TimelinesOptions) (*Timelines, error) {
 		return nil, fmt.Errorf("%w: Copies is %d, and must be 1 to %d", ErrInvalid, o.Copies, MaxCopies)
 	}
 	t := &Timelines{store: s, heads: localcache.New[int64, packedWindow](headTTL, maxLocalHeads, nil)}
+	t.read = newSharedScript(s, "read timelines", timelineRead)
+	t.begin = newSharedScript(s, "begin a timeline", timelineBegin)
+	t.finish = newSharedScript(s, "finish a timeline", timelineFinish)
 	tags := spreadTags("timeline", "", timelineBuckets)
 	for _, tag := range tags {
 		t.bucketPrefixes = append(t.bucketPrefixes, s.key("timeline", tag))
@@ -143,9 +148,13 @@ func (t *Timelines) Begin(ctx context.Context, key timeline.Key, b timeline.Buil
 		return false, err
 	}
 	defer t.invalidateHeads(ctx, key)
-	return t.store.eval(ctx, "begin a timeline", timelineBegin, []string{t.serverKey(key), t.name(key)},
-		packWord(int64(b.Token)), packWord(b.Version^signBit), packWord(b.Started.UnixMilli()),
-		b.Cap, listExpiry(b.Timeout)).Bool()
+	cmds, err := t.begin.run(ctx, scriptCall{[]string{t.serverKey(key), t.name(key)}, []any{
+		packWord(int64(b.Token)), packWord(b.Version ^ signBit), packWord(b.Started.UnixMilli()), b.Cap, listExpiry(b.Timeout),
+	}})
+	if err != nil {
+		return false, err
+	}
+	return cmds[0].Bool()
 }
 
 // Finish implements [timeline.Cache].
@@ -153,8 +162,10 @@ func (t *Timelines) Finish(ctx context.Context, key timeline.Key, b timeline.Bui
 	if err := b.Validate(ids); err != nil {
 		return err
 	}
-	return t.store.eval(ctx, "finish a timeline", timelineFinish, []string{t.name(key)},
-		packWord(int64(b.Token)), packIDs(ids), packWord(max(floor, 0)), listExpiry(b.Idle)).Err()
+	_, err := t.finish.run(ctx, scriptCall{[]string{t.name(key)}, []any{
+		packWord(int64(b.Token)), packIDs(ids), packWord(max(floor, 0)), listExpiry(b.Idle),
+	}})
+	return err
 }
 
 // Drop implements [timeline.Cache].

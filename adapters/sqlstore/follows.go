@@ -23,6 +23,7 @@ const followerSlots = 17
 type Follows struct {
 	s       *Store
 	changes *Changes
+	followReads
 }
 
 // Follows returns the database's follow graph.
@@ -34,7 +35,7 @@ func (s *Store) Follows(ctx context.Context) (*Follows, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Follows{s, changes}, nil
+	return &Follows{s, changes, newFollowReads(s)}, nil
 }
 
 // An edgeChange is a statement on one edge, and how it moves the counts.
@@ -122,18 +123,6 @@ func (f *Follows) addCounts(ctx context.Context, tx session, users, authors map[
 	return wrap("count followers", err)
 }
 
-// Following implements [timeline.Follows].
-func (f *Follows) Following(ctx context.Context, user int64) (timeline.Following, error) {
-	// One statement is one snapshot. The version is negated so that it sorts first.
-	rows, err := queryAll(ctx, f.s.db, sqlrows.ScanOne[int64], `
-		SELECT -COALESCE(max(version), 0) FROM gathuni_following_counts WHERE user_id = $1
-		UNION ALL SELECT author FROM gathuni_follows WHERE user_id = $1 ORDER BY 1`, user)
-	if err != nil {
-		return timeline.Following{}, wrap("read follows", err)
-	}
-	return timeline.Following{Version: -rows[0], Authors: rows[1:]}, nil
-}
-
 // FollowChanges implements [timeline.Follows].
 func (f *Follows) FollowChanges(ctx context.Context, cursor string) (timeline.Changes, error) {
 	return f.changes.Since(ctx, cursor)
@@ -146,20 +135,4 @@ func (f *Follows) Followers(ctx context.Context, author, after int64, n int) ([]
 			f.s.dialect.firstRows("$3"),
 		author, after, max(n, 0))
 	return users, wrap("read followers", err)
-}
-
-// FollowersVersion implements [timeline.Follows].
-func (f *Follows) FollowersVersion(ctx context.Context, author int64) (version int64, err error) {
-	err = f.s.db.queryRow(ctx,
-		`SELECT CAST(COALESCE(sum(version), 0) AS BIGINT) FROM gathuni_follower_counts WHERE author = $1`,
-		author).Scan(&version)
-	return version, wrap("read the followers' version", err)
-}
-
-// Counts implements [timeline.Follows].
-func (f *Follows) Counts(ctx context.Context, user int64) (c timeline.Counts, err error) {
-	err = f.s.db.queryRow(ctx, `SELECT
-		(SELECT CAST(COALESCE(sum(total), 0) AS BIGINT) FROM gathuni_follower_counts WHERE author = $1),
-		COALESCE((SELECT total FROM gathuni_following_counts WHERE user_id = $1), 0)`, user).Scan(&c.Followers, &c.Following)
-	return c, wrap("read follow counts", err)
 }

@@ -24,15 +24,19 @@ func (d Dialect) ints(list []int64) string {
 	return string(text)
 }
 
+// hiddenInts keeps a list from Postgres's planner. If that sees a short one, it finds a
+// plan for this list cheaper than one for any, and so plans every call afresh.
+func hiddenInts(param string) string { return "(SELECT " + param + "::text::bigint[])" }
+
 // inInts follows a column, and tests that it is in the list at a placeholder.
 func (d Dialect) inInts(param string) string {
-	return d.pick(" = ANY("+param+"::text::bigint[])", " IN (SELECT value FROM json_each("+param+"))")
+	return d.pick(" = ANY("+hiddenInts(param)+"::bigint[])", " IN (SELECT value FROM json_each("+param+"))")
 }
 
 // intRows is a subquery with the columns value and pos, which counts from 1.
 // Give it an alias. SQLite needs a WHERE between it and an ON CONFLICT.
 func (d Dialect) intRows(param string) string {
-	return d.numberedRows("unnest("+param+"::text::bigint[])", param)
+	return d.numberedRows("unnest("+hiddenInts(param)+")", param)
 }
 
 // texts is the argument for textRows and inTexts. The strings must be UTF-8 with no NUL.

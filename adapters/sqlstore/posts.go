@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/gathuni/gathuni/internal/batch"
 	"github.com/gathuni/gathuni/internal/sqlrows"
 	"github.com/gathuni/gathuni/timeline"
 )
@@ -13,6 +14,7 @@ import (
 type Posts struct {
 	s         *Store
 	deletions *Changes
+	delivered batch.Batcher[timeline.Post]
 }
 
 // Posts returns the database's post ids.
@@ -24,7 +26,9 @@ func (s *Store) Posts(ctx context.Context) (*Posts, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Posts{s, deletions}, nil
+	p := &Posts{s: s, deletions: deletions}
+	p.delivered = batch.Batcher[timeline.Post]{Send: p.markDelivered, MaxSize: 500, MaxInFlight: 2, Timeout: 4 * max(s.lockTimeout, MaxLockWait)}
+	return p, nil
 }
 
 // Add implements [timeline.Posts].
@@ -145,11 +149,25 @@ func (p *Posts) Pending(ctx context.Context, n int) ([]timeline.Post, error) {
 		p.s.dialect.firstRows("$1"), max(n, 0))
 }
 
-// Delivered implements [timeline.Posts].
+// Delivered implements [timeline.Posts]. Calls that arrive together share a statement.
 func (p *Posts) Delivered(ctx context.Context, post timeline.Post) error {
-	_, err := p.s.exec(ctx, `UPDATE gathuni_posts SET pending = FALSE WHERE author = $1 AND id = $2 AND pending`,
-		post.Author, post.ID)
+	err := ctx.Err()
+	if err == nil {
+		err = p.delivered.Do(ctx, "", post)
+	}
 	return wrap("mark a post delivered", err)
+}
+
+func (p *Posts) markDelivered(ctx context.Context, posts []timeline.Post) error {
+	ids, keys := make([]int64, len(posts)), make([][2]int64, len(posts))
+	for i, post := range posts {
+		ids[i], keys[i] = post.ID, [2]int64{post.Author, post.ID}
+	}
+	d := p.s.dialect
+	_, err := p.s.exec(ctx, `UPDATE gathuni_posts SET pending = FALSE WHERE pending AND id`+d.inInts("$1")+`
+		AND (author, id) IN (SELECT CAST(value->>0 AS BIGINT), CAST(value->>1 AS BIGINT) FROM `+d.jsonRows("$2")+`)`,
+		d.ints(ids), jsonList(keys))
+	return err
 }
 
 func (p *Posts) list(ctx context.Context, query string, args ...any) ([]timeline.Post, error) {

@@ -43,12 +43,13 @@ func costServers(b *testing.B, bench func(b *testing.B, flags []string, postgres
 type costMeter struct {
 	target  *loadgen.Target
 	healthz time.Duration
+	settled *time.Duration // costOfChildren at the end of the last measurement
 	// postgres, if not nil, has its statements counted, those of background work included.
 	postgres *servers.Server
 }
 
 func newCostMeter(b *testing.B, target *loadgen.Target) costMeter {
-	m := costMeter{target: target}
+	m := costMeter{target: target, settled: new(time.Duration)}
 	costSettle(b)
 	before := costOfChildren(b)
 	script := loadgen.Script{target.Request(http.MethodGet, "/healthz", "", "", http.StatusOK)}
@@ -70,7 +71,9 @@ func (m costMeter) once(b *testing.B, work string, script loadgen.Script) {
 
 func (m costMeter) measure(b *testing.B, work string, script loadgen.Script, opts loadgen.Options) {
 	b.Run("work="+work, func(b *testing.B) {
-		costSettle(b)
+		if costOfChildren(b)-*m.settled > costIdle {
+			costSettle(b)
+		}
 		var result loadgen.Result
 		var spent time.Duration
 		var statements int64
@@ -78,7 +81,8 @@ func (m costMeter) measure(b *testing.B, work string, script loadgen.Script, opt
 			statements = -m.statements(b)
 			before := costOfChildren(b)
 			result = m.load(b, script, opts)
-			spent = costSettle(b) - before
+			*m.settled = costSettle(b)
+			spent = *m.settled - before
 			statements += m.statements(b)
 		}
 		each := spent / time.Duration(result.Answered)
@@ -109,15 +113,18 @@ func (m costMeter) load(b *testing.B, script loadgen.Script, opts loadgen.Option
 	return result
 }
 
+// costIdle is the most processor time that counts as doing nothing for a second or so.
+const costIdle = 60 * time.Millisecond
+
 // costSettle waits until the background work is done, and returns [costOfChildren]. The
 // services flush each second, so that is when they have been all but idle for longer.
 func costSettle(b *testing.B) time.Duration {
-	const window, idle = 1200 * time.Millisecond, 60 * time.Millisecond
+	const window = 1200 * time.Millisecond
 	spent := costOfChildren(b)
 	for range 50 {
 		before := spent
 		time.Sleep(httpScaled(window))
-		if spent = costOfChildren(b); spent-before <= idle {
+		if spent = costOfChildren(b); spent-before <= costIdle {
 			return spent
 		}
 	}

@@ -86,7 +86,8 @@ func BenchmarkCostFeed(b *testing.B) {
 
 		pages := feedScript(readers, api.page)
 		meter.once(b, "first-page", pages)
-		meter.once(b, "page-of-a-returning-reader", pages) // settling takes over 2 s
+		time.Sleep(httpScaled(time.Second)) // with the settling, each reader is away for over 2 s
+		meter.once(b, "page-of-a-returning-reader", pages)
 		if postgres != nil {
 			other := meter
 			var stop func()
