@@ -105,10 +105,13 @@ func (s *keys) next(server int) (key issuedKey) {
 
 	// By default kgs encrypts the number. No two numbers
 	// give one code, and no code gives away the next.
-	key.Number = must.Get(base62.Decode(key.Counted)) - firstCounted
+	key.Number = numberOf(key.Counted)
 	key.Permuted = must.Get(s.permutation.Code(key.Number))
 	return key
 }
+
+// numberOf returns the counter's value behind a counted code.
+func numberOf(code string) uint64 { return must.Get(base62.Decode(code)) - firstCounted }
 
 func (s *keys) story() []beat {
 	story := []beat{once("issue", 0), once("issue", 1)}
@@ -177,8 +180,7 @@ func (s *keys) onCrash(a Action) {
 // watch notes each bundle that a server draws.
 func (s *keys) watch(server int, source kgs.Source) kgs.Source {
 	return watchedSource{source, func(codes []string) {
-		first := must.Get(base62.Decode(codes[0])) - firstCounted
-		s.bundles = append(s.bundles, bundle{Server: server, First: first, Size: len(codes)})
+		s.bundles = append(s.bundles, bundle{Server: server, First: numberOf(codes[0]), Size: len(codes)})
 	}}
 }
 

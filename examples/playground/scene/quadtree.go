@@ -75,9 +75,9 @@ func (s *fleet) remove(car int) {
 	s.tree.Remove(car, s.now())
 }
 
-// nearest starts in the rider's cell, and skips every cell
-// that is too far away to hold a better car. Explain is
-// Search, and also lists the cells that it read.
+// nearest starts in the rider's cell. Its circle shrinks as
+// it finds nearer cars, and it skips every cell outside.
+// Explain is Search, and also lists the cells that it read.
 func (s *fleet) nearest(k int) ([]geo.Hit[int], []quadtree.Leaf) {
 	s.show()
 	hits, read, err := s.tree.Explain(nil, geo.Query[int]{

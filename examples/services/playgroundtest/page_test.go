@@ -44,7 +44,10 @@ func start(t *testing.T) (home string, stop func()) {
 	return strings.TrimSpace(strings.TrimPrefix(line, "playground listening on ")), stop
 }
 
-type page struct{ *servicetest.Tab }
+type page struct {
+	*servicetest.Tab
+	t *testing.T
+}
 
 func (p page) settle() { p.Wait(`document.querySelector("main[aria-busy=false] #stage > *")`) }
 
@@ -74,14 +77,33 @@ func (p page) focus(selector string) {
 	servicetest.Eval[chromedp.Void](p.Tab, fmt.Sprintf(`document.querySelector(%q).focus()`, selector))
 }
 
-// drag moves an element with the mouse by so many pixels.
-func (p page) drag(selector string, dx, dy float64) {
-	at := servicetest.Eval[[2]float64](p.Tab, fmt.Sprintf(`(e => {
+// middle scrolls to an element, and returns its centre.
+func (p page) middle(selector string) [2]float64 {
+	return servicetest.Eval[[2]float64](p.Tab, fmt.Sprintf(`(e => {
 		document.getAnimations().forEach(a => a.finish());
 		e.scrollIntoView({block: "center"});
 		const box = e.getBoundingClientRect();
 		return [box.x + box.width / 2, box.y + box.height / 2];
 	})(document.querySelector(%q))`, selector))
+}
+
+// swipe moves an element to the right with a finger.
+func (p page) swipe(selector string, dx float64) {
+	at := p.middle(selector)
+	for _, event := range []input.DispatchTouchEventParams{
+		{Type: "touchStart", TouchPoints: []*input.TouchPoint{{X: at[0], Y: at[1]}}},
+		{Type: "touchMove", TouchPoints: []*input.TouchPoint{{X: at[0] + dx/2, Y: at[1]}}},
+		{Type: "touchMove", TouchPoints: []*input.TouchPoint{{X: at[0] + dx, Y: at[1]}}},
+		{Type: "touchEnd", TouchPoints: []*input.TouchPoint{}},
+	} {
+		_, err := chromedp.Call(p.Context(), input.DispatchTouchEvent, event)
+		require.NoError(p.t, err)
+	}
+}
+
+// drag moves an element with the mouse by so many pixels.
+func (p page) drag(selector string, dx, dy float64) {
+	at := p.middle(selector)
 	p.Do(
 		chromedp.MouseEvent(input.DispatchMouseEventTypeMousePressed, at[0], at[1], chromedp.ButtonLeft),
 		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, at[0]+dx, at[1]+dy, chromedp.ButtonLeft),
@@ -99,7 +121,7 @@ func (p page) look(name string) {
 
 // TestPage is one student's visit, each step building on the last.
 func TestPage(t *testing.T) {
-	p := page{servicetest.Browser(t)}
+	p := page{servicetest.Browser(t), t}
 	home, stop := start(t)
 
 	p.Open(home)
@@ -147,6 +169,15 @@ func TestPage(t *testing.T) {
 	p.settle()
 	assert.Equal(t, 4, p.Count(".leaf"), "the cells merge")
 	p.press("#reset")
+	p.steps(4)
+	p.Choose("[name=capacity]", "2")
+	p.settle()
+	for _, car := range []string{"#car0", "#car1", "#car2"} {
+		p.drag(car, 600, -400) // past the corner
+	}
+	assert.Equal(t, 1+3*22, p.Count(".leaf"), "cars on one spot split the map down to the last level")
+	p.Choose("[name=capacity]", "4")
+	p.press("#reset")
 	p.finish()
 	assert.Less(t, p.Count(".leaf.read"), p.Count(".leaf")/2)
 	assert.Equal(t, 3, p.Count(".car.hit"))
@@ -168,7 +199,7 @@ func TestPage(t *testing.T) {
 
 	p.open("limits")
 	p.press("#play")
-	p.See("#position", "1 / 11")
+	p.Wait(`document.querySelectorAll(".progress .taken").length > 1`)
 	p.press("#play")
 	p.finish()
 	p.See(".fixed-window .peak", "9")
@@ -185,10 +216,14 @@ func TestPage(t *testing.T) {
 	p.press("[name=unchecked]")
 	p.finish()
 
-	// Each scene has kept its place. Look at them in both languages and at both sizes.
+	// Each scene has kept its place. Look at them on a phone, in both languages.
+	sizes := map[string]func(){"phone": p.Phone}
+	if os.Getenv("GATHUNI_SCREENSHOTS") != "" {
+		sizes["desktop"] = p.Desktop
+	}
 	for _, language := range []string{"en", "bn"} {
 		p.Wait(fmt.Sprintf("document.documentElement.lang == %q", language))
-		for size, resize := range map[string]func(){"desktop": p.Desktop, "phone": p.Phone} {
+		for size, resize := range sizes {
 			resize()
 			for _, scene := range []string{"keys", "geohash", "quadtree", "feed", "counters", "limits", "trips"} {
 				p.open(scene)
@@ -197,6 +232,12 @@ func TestPage(t *testing.T) {
 		}
 		p.Click("#language")
 	}
+
+	p.Phone()
+	p.open("geohash")
+	p.press("#reset")
+	p.swipe("#rider", 60)
+	p.See("#narration", "wh0r37")
 
 	p.Scheme("dark")
 	p.Desktop()

@@ -57,7 +57,7 @@ export function draw(view, { session, width, text }) {
 function tree(cells, width, height) {
   const top = Math.min(cells[0].Depth, 10);
   const levels = Math.max(...cells.map((c) => c.Depth - top), 3);
-  const radius = Math.max(1.5, Math.min(7, width / cells.length / 1.6));
+  const radius = Math.max(1.5, Math.min(7, width / cells.length / 2.2));
   const edges = [], nodes = [];
   let placed = 0;
   const visit = (under, X, Y, size, level) => {
