@@ -5,6 +5,8 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -65,6 +67,22 @@ func TestTabsDoNotDisturbOneAnother(t *testing.T) {
 		}
 	}
 	tabs.Wait()
+}
+
+func TestThePageNamesFilesThatExist(t *testing.T) {
+	onward := regexp.MustCompile(`(?:textbook|library): "(.+?)"`)
+	for _, s := range scene.All {
+		script, err := files.ReadFile("page/scenes/" + s.Name + ".js")
+		require.NoError(t, err)
+		lists := onward.FindAllStringSubmatch(string(script), -1)
+		require.NotEmpty(t, lists, s.Name)
+		for _, list := range lists {
+			for name := range strings.SplitSeq(list[1], ", ") {
+				_, err := os.Stat("../../" + name)
+				assert.NoError(t, err)
+			}
+		}
+	}
 }
 
 func TestBadArguments(t *testing.T) {

@@ -26,7 +26,8 @@ export function draw(view, { settings, text }) {
     panel("shards", text("shards"), h("div", view.Shards.map(shard))),
     panel(`flusher.${view.Crashed ? "crashed" : view.Next ? "working" : "idle"}`, text("flusher"),
       h("ol", STEPS[settings.flush].map((step) => h("li", { "aria-current": step === view.Next ? "step" : null }, t(`words.${step}`)))),
-      h("p", view.Crashed ? text("crashed") : view.Held ? text("holds", view.Held) : view.Next ? text("next") : text("idle"))),
+      h("p", view.Crashed ? text("crashed") : view.Next ? text("next") : text("idle")),
+      view.Held > 0 && h("p.held", text("holds", view.Held))),
     panel("database", text("database"),
       h("b", { id: "stored" }, number(view.Stored)),
       epochs && [h("h4", text("remembers")), view.Shards.map(({ Merged }, i) =>

@@ -4,7 +4,7 @@ import { number } from "../text.js";
 
 const SERVERS = ["A", "B"];
 
-export const onward = { textbook: "examples/textbook/base62, bundles", library: "base62/digits.go, kgs/generator.go" };
+export const onward = { textbook: "examples/textbook/base62, examples/textbook/bundles", library: "base62/digits.go, kgs/generator.go" };
 
 export const moves = (view, text) => [
   ...SERVERS.map((name, N) => [text("issue", name), { Do: "issue", N }, `tint${N}`]),

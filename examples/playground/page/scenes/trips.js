@@ -37,7 +37,7 @@ function diagram({ Table, History, State }) {
     const tone = !legal ? "illegal" : taken.some((step) => pair(step) === name) ? "taken" : "plain";
     // Only an operator aborts, and the scene has none, so that is named only where it is the one way.
     const actions = [...new Set(steps.map((step) => step.Action))].filter((a, i) => a !== "abort" || i === 0);
-    const { d, label } = route(steps[0], legal ? BENDS[name] ?? 0 : 80);
+    const { d, label } = route(steps[0], legal ? BENDS[name] ?? 0 : 46);
     return h("g", { key: name, class: tone },
       h("path", { d, "marker-end": `url(#${tone})` }),
       actions.map((a, i) => h("text", { x: label[0], y: label[1] + 4 + (i - (actions.length - 1) / 2) * 12 }, t(`words.${a}`))));
