@@ -10,7 +10,7 @@ import (
 )
 
 // costDrivers is as many as can sign up, each with a commit, in a few seconds.
-const costDrivers = 20_000
+const costDrivers = 10_000
 
 func BenchmarkCostRides(b *testing.B) {
 	costStores(b, func(b *testing.B, flags []string) {

@@ -196,7 +196,7 @@ func (s *service) publishMetrics() {
 	a.Counter("archive_missed_total", "Batches of pings that found the archive's queue full.", s.archive.missed.Load)
 	a.Counter("trips_abandoned_total", "Trips and offers taken from drivers who went offline or silent.", func() int64 { return s.dispatcher.Stats().Abandoned })
 	a.Counter("nearby_cache_fills_total", "Cells of the map read from the index.", s.nearby.fills.Load)
-	a.Counter("nearby_uncached_total", "Map searches that their cell's cars could not settle.", s.nearby.uncached.Load)
+	a.Counter("nearby_uncached_total", "Map searches that no cached cell settled.", s.nearby.uncached.Load)
 	a.Counter("trip_changes_total", "Changes made to trips.", func() int64 { return s.trips.Stats().Changes })
 	a.Counter("trip_conflicts_total", "Actions on trips that were refused.", func() int64 { return s.trips.Stats().Conflicts })
 	a.Gauge("surge_blind", "1 while pings are missing, so that no price rises.", func() float64 {

@@ -44,6 +44,24 @@ func TestCachedCellsAnswerAsTheIndexDoes(t *testing.T) {
 	}
 }
 
+func TestOnlyBusyCellsAreCached(t *testing.T) {
+	tree, err := quadtree.New[int64](nil)
+	require.NoError(t, err)
+	cache := newNearbyCache(tree.Store(), nil)
+	search := func(lat float64) {
+		_, err := cache.search(t.Context(), geo.Point{Lat: lat, Lng: 90}, 2000, 10)
+		require.NoError(t, err)
+	}
+	for lat := range 50 {
+		search(float64(lat))
+	}
+	require.Zero(t, cache.fills.Load())
+	for range 50 {
+		search(23)
+	}
+	require.Positive(t, cache.fills.Load())
+}
+
 func TestBusyDriversTakeNewsInAnyOrder(t *testing.T) {
 	news := []tripfsm.Trip{
 		{ID: 1, Version: 3, State: tripfsm.Accepted, DriverID: 7},

@@ -22,12 +22,15 @@ const (
 	cellLife  = 2 * time.Second
 	cellCars  = 128
 	maxCells  = 20_000
+	// Reading a cell costs several searches, so it waits for this many in one cellLife.
+	hotSearches = 6
 )
 
 type nearbyCache struct {
 	drivers         geo.Store[int64]
 	free            func(id int64) bool
 	cells           *otter.Cache[string, *cell]
+	searches        *otter.Cache[string, *atomic.Int64] // lately, in cells that are not cached
 	fills, uncached atomic.Int64
 }
 
@@ -57,6 +60,8 @@ func newNearbyCache(drivers geo.Store[int64], free func(int64) bool) *nearbyCach
 		ExpiryCalculator: otter.ExpiryWritingFunc(func(e otter.Entry[string, *cell]) time.Duration {
 			return max(cellLife-time.Since(e.Value.read), 1)
 		}),
+	}), searches: otter.Must(&otter.Options[string, *atomic.Int64]{
+		MaximumSize: maxCells, ExpiryCalculator: otter.ExpiryCreating[string, *atomic.Int64](cellLife),
 	})}
 }
 
@@ -68,7 +73,7 @@ func (c *nearbyCache) search(ctx context.Context, p geo.Point, meters float64, k
 		return nil, err
 	}
 	cached, ok := c.cells.GetIfPresent(hash)
-	if !ok {
+	if !ok && c.hot(hash) {
 		// Others may wait for this read, so it goes on if the asker hangs up.
 		cached, err = c.cells.Get(context.WithoutCancel(ctx), hash, otter.LoaderFunc[string, *cell](func(ctx context.Context, hash string) (*cell, error) {
 			return c.fill(ctx, hash, max(meters, defaultRadius))
@@ -77,11 +82,19 @@ func (c *nearbyCache) search(ctx context.Context, p geo.Point, meters float64, k
 			return nil, err
 		}
 	}
-	if hits, sure := cached.nearest(p, meters, k); sure {
-		return hits, nil
+	if cached != nil {
+		if hits, sure := cached.nearest(p, meters, k); sure {
+			return hits, nil
+		}
 	}
 	c.uncached.Add(1)
 	return c.drivers.Search(ctx, nil, geo.Query[int64]{Center: p, Meters: meters, K: k, Filter: c.free})
+}
+
+// hot counts a search in a cell, and reports whether the cell is worth caching.
+func (c *nearbyCache) hot(hash string) bool {
+	count, _ := c.searches.SetIfAbsent(hash, new(atomic.Int64))
+	return count.Add(1) >= hotSearches
 }
 
 func (c *nearbyCache) fill(ctx context.Context, hash string, meters float64) (*cell, error) {
