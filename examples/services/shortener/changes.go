@@ -9,6 +9,7 @@ import (
 
 	"github.com/gathuni/gathuni/examples/services/internal/app"
 	"github.com/gathuni/gathuni/examples/services/internal/web"
+	"github.com/gathuni/gathuni/internal/sqlrows"
 )
 
 // A cache can hold an old version of a link. Memory misses every change that another
@@ -46,7 +47,11 @@ type change struct {
 
 func followChanges(ctx context.Context, a *app.App, s *store) (*recentChanges, error) {
 	r := &recentChanges{store: s, latest: map[string]change{}}
-	a.Every("follow changes to links", pollInterval, r.poll)
+	a.Every("follow changes to links", pollInterval, func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, loadTimeout)
+		defer cancel()
+		return r.poll(ctx)
+	})
 	a.Every("forget old changes to links", reloadInterval, r.prune)
 	return r, r.poll(ctx)
 }
@@ -76,8 +81,6 @@ func (r *recentChanges) add(links ...link) {
 
 // poll learns of other instances' changes, from every shard that answers.
 func (r *recentChanges) poll(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
-	defer cancel()
 	start := time.Now()
 	since := r.polled.Add(-pollOverlap)
 	reload := start.Sub(r.reloaded) > reloadInterval
@@ -86,7 +89,10 @@ func (r *recentChanges) poll(ctx context.Context) error {
 	}
 	var errs []error
 	for _, shard := range r.store.shards {
-		links, err := shard.links(ctx, `changed_at >= $1`, since.UnixMicro())
+		links, err := sqlrows.QueryAll(ctx, shard.Store, func(row sqlrows.Row) (l link, err error) {
+			err = row.Scan(&l.Code, &l.Alias, &l.Version)
+			return l, err
+		}, `SELECT code, alias, version FROM links WHERE changed_at >= $1`, since.UnixMicro())
 		r.add(links...)
 		errs = append(errs, err)
 	}

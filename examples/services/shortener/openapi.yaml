@@ -412,7 +412,6 @@ components:
     Conflict: {description: "The name is taken, or the link cannot be changed.", content: *problem}
     TooSlow: {description: The body did not arrive in time., content: *problem}
     TooLarge: {description: The body is over its limit., content: *problem}
-    Down: {description: "A store is not answering, or the service is too busy.", content: *problem}
     Limited:
       description: Over a rate limit.
       headers:
@@ -423,4 +422,5 @@ components:
       content: &problemOrPage
         application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}
         text/html: {}
+    Down: {description: "A store is not answering, or the service is too busy. A visit that accepts HTML gets a page.", content: *problemOrPage}
     Gone: {description: "Expired, deleted or blocked. A visit that accepts HTML gets a page.", content: *problemOrPage}

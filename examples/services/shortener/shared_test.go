@@ -95,6 +95,7 @@ func TestDatabaseOutage(t *testing.T) {
 	in.Get(t, "/healthz").Want(http.StatusOK)
 	in.Get(t, "/readyz").Want(http.StatusServiceUnavailable)
 	in.Get(t, "/unread").Want(http.StatusServiceUnavailable) // not 404, as nobody knows
+	assert.Contains(t, string(in.With("Accept", "text/html").Get(t, "/unread").Want(http.StatusServiceUnavailable).Body), "Try again")
 	user.Post(t, urls, object{"long_url": target, "custom_alias": "outage"}).Want(http.StatusServiceUnavailable)
 	proxy.Heal()
 	becomes(t, d, "/readyz", http.StatusOK)

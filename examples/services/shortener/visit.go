@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"log/slog"
 	"net/http"
 	"strconv"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/gathuni/gathuni/examples/services/internal/web"
+	"github.com/gathuni/gathuni/ratelimit"
 )
 
 // permanentLife is how long a browser may follow a 301 without asking again. Without
@@ -72,11 +74,19 @@ func (s *service) open(w http.ResponseWriter, r *http.Request, now time.Time) *e
 		s.refuse(w, r, code, e.status(now))
 	case errors.Is(err, errUnknown):
 		s.refuse(w, r, code, unknown)
+	case wantsPage(r):
+		if !errors.Is(err, ratelimit.ErrBusy) && r.Context().Err() == nil {
+			slog.ErrorContext(r.Context(), "visit failed", "error", err)
+		}
+		w.Header().Set("Retry-After", "1")
+		s.render(w, http.StatusServiceUnavailable, "gone.html", view{Status: http.StatusServiceUnavailable})
 	default:
 		web.Fail(w, r, err)
 	}
 	return nil
 }
+
+func wantsPage(r *http.Request) bool { return strings.Contains(r.Header.Get("Accept"), "text/html") }
 
 // refuse answers 404 or 410, with a page for a person and a problem for a program.
 func (s *service) refuse(w http.ResponseWriter, r *http.Request, code, reason string) {
@@ -84,7 +94,7 @@ func (s *service) refuse(w http.ResponseWriter, r *http.Request, code, reason st
 	if reason == unknown {
 		status, err = http.StatusNotFound, errUnknown
 	}
-	if !strings.Contains(r.Header.Get("Accept"), "text/html") {
+	if !wantsPage(r) {
 		web.Fail(w, r, err)
 		return
 	}
