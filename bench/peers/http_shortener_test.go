@@ -18,6 +18,7 @@ import (
 	"github.com/gathuni/gathuni/adapters/sqlstore"
 	"github.com/gathuni/gathuni/bench/load/loadgen"
 	"github.com/gathuni/gathuni/bench/workload"
+	"github.com/gathuni/gathuni/internal/testkit/servers"
 )
 
 const (
@@ -28,13 +29,13 @@ const (
 
 // shortenerSeed gives a running shortener the links numbered from 0, each with one click
 // so far. The API would take minutes, so it writes to the database.
-func shortenerSeed(b *testing.B, flags []string, links int) {
+func shortenerSeed(b *testing.B, dataDir string, postgres *servers.Server, links int) {
 	var driver, address, numbers string
-	if dir, embedded := strings.CutPrefix(flags[0], "-data="); embedded {
-		driver, address = "sqlite", sqlstore.SQLiteDSN(filepath.Join(dir, "shortener.db"))
+	if postgres == nil {
+		driver, address = "sqlite", sqlstore.SQLiteDSN(filepath.Join(dataDir, "shortener.db"))
 		numbers = `WITH RECURSIVE numbers (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n < %d) SELECT n FROM numbers`
 	} else {
-		driver, address = "pgx", strings.TrimPrefix(flags[0], "-postgres=")+"&search_path=shortener"
+		driver, address = "pgx", postgres.URL+"&search_path=shortener"
 		numbers = `SELECT generate_series(0, %d) AS n`
 	}
 	db, err := sql.Open(driver, address)
@@ -47,7 +48,7 @@ func shortenerSeed(b *testing.B, flags []string, links int) {
 		SELECT code, '', code, FALSE, n, n / 10, 'https://example.com/articles/' || code || '?utm_source=load', '', 0, FALSE, 1, 0 FROM ` + codes,
 		`INSERT INTO gathuni_bucket_totals (name, key, total) SELECT 'clicks', code, 1 FROM ` + codes,
 	}
-	if driver == "pgx" { // or else autovacuum would do it during a measurement
+	if postgres != nil { // or else autovacuum would do it during a measurement
 		statements = append(statements, `VACUUM ANALYZE links, gathuni_bucket_totals`)
 	}
 	for _, statement := range statements {
@@ -63,10 +64,11 @@ func BenchmarkCostShortener(b *testing.B) {
 	if testing.Short() {
 		links = 10_000
 	}
-	costStores(b, func(b *testing.B, flags []string) {
+	costServers(b, func(b *testing.B, flags []string, postgres *servers.Server) {
 		target, stop := httpStartService(b, "shortener", flags...)
-		shortenerSeed(b, flags, links)
+		shortenerSeed(b, strings.TrimPrefix(flags[0], "-data="), postgres, links)
 		meter := newCostMeter(b, target)
+		meter.postgres = postgres
 
 		// Links are drawn by rank. Codes that are close in rank are far apart in the index.
 		byRank := rand.New(rand.NewPCG(1, 2)).Perm(links)
@@ -83,7 +85,7 @@ func BenchmarkCostShortener(b *testing.B) {
 		unpopular := func(i int) int { return links - 1 - i }
 
 		meter.once(b, "redirect-to-an-uncached-link", visits(links/25, unpopular))
-		if strings.HasPrefix(flags[0], "-postgres=") { // a new instance finds the same links in Redis
+		if postgres != nil { // a new instance finds the same links in Redis
 			stop()
 			target, _ = httpStartService(b, "shortener", flags...)
 			meter.target = target
