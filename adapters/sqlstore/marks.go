@@ -56,7 +56,7 @@ func (m *Marks) Counts(ctx context.Context, keys []string) ([]int64, error) {
 // was full. Folds that run at once take different deltas.
 func (m *Marks) Fold(ctx context.Context) (bool, error) {
 	d := m.s.dialect
-	some := `SELECT id FROM gathuni_mark_deltas WHERE name = $1` + d.firstRows("$2") + d.skipLocked()
+	some := `SELECT id FROM gathuni_mark_deltas WHERE name = $1 ORDER BY key` + d.firstRows("$2") + d.skipLocked()
 	var deltas []keyAmount[string]
 	err := m.s.write(ctx, func(tx session) (err error) {
 		deltas, err = queryAll(ctx, tx, scanKeyAmount[string],

@@ -30,7 +30,7 @@ func (o *Outbox) Prune(ctx context.Context, topic string, age time.Duration) (in
 		return 0, fmt.Errorf("%w: Prune needs a topic and an age that is not negative, not %.40q and %v", ErrInvalid, topic, age)
 	}
 	d := o.s.dialect
-	old := `SELECT seq FROM gathuni_outbox WHERE topic = $1 AND time_us < ` + d.clock() + ` - $2` + d.firstRows("$3")
+	old := d.freshSQL("$1", `time_us < `+d.clock()+` - $2`) + d.firstRows("$3")
 	var total int64
 	for {
 		n, err := o.s.exec(ctx, `DELETE FROM gathuni_outbox WHERE seq`+d.inQuery(old)+` AND`+topicHasNoGroup,
