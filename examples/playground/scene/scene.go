@@ -7,7 +7,7 @@
 // same clicks under another design.
 //
 // stage.go replays a session, source.go finds the lines that ran, and process.go pauses a
-// call in the middle. Each other file is a scene.
+// call in the middle. maps.go lays places on a map. The other files are named for their scenes.
 package scene
 
 import (
