@@ -163,9 +163,10 @@ func (p *Posts) markDelivered(ctx context.Context, posts []timeline.Post) error 
 	for i, post := range posts {
 		ids[i], keys[i] = post.ID, [2]int64{post.Author, post.ID}
 	}
+	// The ids find the rows, and the keys only check their authors: "+ 0" keeps them out of the index.
 	d := p.s.dialect
 	_, err := p.s.exec(ctx, `UPDATE gathuni_posts SET pending = FALSE WHERE pending AND id`+d.inInts("$1")+`
-		AND (author, id) IN (SELECT CAST(value->>0 AS BIGINT), CAST(value->>1 AS BIGINT) FROM `+d.jsonRows("$2")+`)`,
+		AND (author + 0, id + 0) IN (SELECT CAST(value->>0 AS BIGINT), CAST(value->>1 AS BIGINT) FROM `+d.jsonRows("$2")+`)`,
 		d.ints(ids), jsonList(keys))
 	return err
 }

@@ -41,6 +41,8 @@ func (s *service) noteUnlikes(ctx context.Context, tx *sqlstore.WriteTx, post in
 	return err
 }
 
+// pruneInteractions deletes the oldest in batches. With both ends of the range given,
+// Postgres uses the index even before it has statistics.
 func (s *service) pruneInteractions(ctx context.Context) error {
 	for {
 		result, err := s.app.SQL.ExecContext(ctx, `DELETE FROM interactions WHERE made_at <= (
@@ -74,8 +76,8 @@ func (s *service) findTrending(ctx context.Context, _ int64, _ int) ([]int64, er
 	return s.ranking.trending.LoadOne(ctx, everyone{}, func() ([]int64, error) {
 		s.storeCalls.Add(1)
 		return sqlrows.QueryAll(ctx, s.app.SQL, sqlrows.ScanOne[int64], `
-			SELECT post_id FROM (SELECT post_id FROM interactions WHERE made_at > $1 ORDER BY made_at DESC LIMIT 5000) AS latest
-			WHERE post_id NOT IN (SELECT post_id FROM sponsored)
+			SELECT post_id FROM (SELECT post_id, made_at FROM interactions ORDER BY made_at DESC LIMIT 5000) AS latest
+			WHERE made_at > $1 AND post_id NOT IN (SELECT post_id FROM sponsored)
 			GROUP BY post_id HAVING count(*) >= $2 ORDER BY count(*) DESC, post_id DESC LIMIT 20`,
 			time.Now().Add(-trendingAge).UnixMicro(), trendingLikes)
 	})
