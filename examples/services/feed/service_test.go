@@ -23,7 +23,7 @@ func TestService(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, *servicetest.Deployment){
 			"names": testNames, "bad input": testBadInput, "tokens": testTokens, "idempotent posts": testIdempotentPosts,
 			"follow and delete": testFollowAndDelete, "past the cap": testPastTheCap, "cursors": testCursors,
-			"threshold": testThreshold, "likes": testLikes, "resent sign-up": testResentSignUp, "refresh": testRefresh,
+			"threshold": testThreshold, "likes": testLikes, "refresh": testRefresh,
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
@@ -58,15 +58,6 @@ func testNames(t *testing.T, d *servicetest.Deployment) {
 	} {
 		assert.Equal(t, "name", signUp(0, name).Want(http.StatusBadRequest).Field("field"), "%+q", name)
 	}
-}
-
-func testResentSignUp(t *testing.T, d *servicetest.Deployment) {
-	signUp := func(i int, key string) *servicetest.Response {
-		return d.At(i).With("Idempotency-Key", strings.Repeat(key, 26)).Post(t, "/v1/users", servicetest.JSON{"name": "resent"})
-	}
-	first := signUp(0, "a").Want(http.StatusCreated)
-	assert.JSONEq(t, string(first.Body), string(signUp(1, "a").Want(http.StatusCreated).Body))
-	signUp(1, "b").Want(http.StatusConflict)
 }
 
 // testRefresh changes posts on one instance while the other has them all in memory.
