@@ -84,12 +84,12 @@ func BenchmarkCostShortener(b *testing.B) {
 		popular := func(int) int { return zipf.Next() }
 		unpopular := func(i int) int { return links - 1 - i }
 
-		meter.once(b, "redirect-to-an-uncached-link", visits(links/25, unpopular))
+		meter.once(b, "redirect-to-an-uncached-link", visits(links/40, unpopular))
 		if postgres != nil { // a new instance finds the same links in Redis
 			stop()
 			target, _ = httpStartService(b, "shortener", flags...)
 			meter.target = target
-			meter.once(b, "redirect-to-a-link-in-redis", visits(links/25, unpopular))
+			meter.once(b, "redirect-to-a-link-in-redis", visits(links/40, unpopular))
 		}
 		meter.once(b, "redirect-by-zipf", visits(links/10, popular))
 
