@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -77,6 +78,39 @@ func BenchmarkSQLiteInsert(b *testing.B) {
 			})
 		}
 	}
+}
+
+// BenchmarkSQLiteInsertBesideReads offers 350 inserts a second while 64 readers keep a
+// pool of 16 full, and reports how long an insert takes.
+func BenchmarkSQLiteInsertBesideReads(b *testing.B) {
+	const heavyRead = `WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2000) SELECT sum(i) FROM n`
+	store, ctx := sqlOpen(b, sqlstore.SQLite), b.Context()
+	_, err := store.ExecContext(ctx, `CREATE TABLE links (id INTEGER PRIMARY KEY)`)
+	require.NoError(b, err)
+	var readers, writers sync.WaitGroup
+	b.Cleanup(readers.Wait)
+	for range 64 {
+		readers.Go(func() {
+			for store.QueryRowContext(ctx, heavyRead).Scan(new(int)) == nil {
+			}
+			assert.Error(b, ctx.Err(), "a read failed")
+		})
+	}
+	waits, start := make([]time.Duration, httpScaled(700)), time.Now()
+	for i := range waits {
+		due := start.Add(time.Duration(i) * time.Second / 350)
+		time.Sleep(time.Until(due))
+		writers.Go(func() {
+			_, err := store.ExecContext(ctx, `INSERT INTO links VALUES ($1)`, i)
+			assert.NoError(b, err)
+			waits[i] = time.Since(due)
+		})
+	}
+	writers.Wait()
+	slices.Sort(waits)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(waits[len(waits)/2].Seconds()*1000, "p50-ms")
+	b.ReportMetric(waits[len(waits)*99/100].Seconds()*1000, "p99-ms")
 }
 
 // BenchmarkSQLHotMark has each caller like the same post as a new user.
