@@ -5,12 +5,19 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/gathuni/gathuni/counter"
 	"github.com/gathuni/gathuni/internal/sqlrows"
 )
 
 // Buckets is a [counter.BucketStore].
-type Buckets struct{ named }
+type Buckets struct {
+	named
+	// applying admits one batch at a time to SQLite's writer. A flush of many would
+	// otherwise queue there together, and every other write would wait for them all.
+	applying *semaphore.Weighted
+}
 
 // Buckets returns the per-minute counts of the given name, such as "clicks".
 func (s *Store) Buckets(ctx context.Context, name string) (*Buckets, error) {
@@ -18,7 +25,7 @@ func (s *Store) Buckets(ctx context.Context, name string) (*Buckets, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Buckets{n}, nil
+	return &Buckets{n, semaphore.NewWeighted(1)}, nil
 }
 
 // Apply implements [counter.BucketStore].
@@ -27,6 +34,12 @@ func (b *Buckets) Apply(ctx context.Context, batch counter.BucketBatch) error {
 		return err
 	}
 	d := b.s.dialect
+	if d == SQLite {
+		if err := b.applying.Acquire(ctx, 1); err != nil {
+			return wrap("add to buckets", err)
+		}
+		defer b.applying.Release(1)
+	}
 	byMinute, totals := sumBuckets(batch.Buckets)
 	list, _ := json.Marshal(byMinute) // integers and text always marshal
 	return b.s.write(ctx, func(tx session) error {
