@@ -51,7 +51,13 @@ func run(resultsPath, pagePath, chartPath string) error {
 	fmt.Print(ratios, missedTargets(rows))
 	for name, text := range map[string]string{
 		"ratios": ratios, "machine": all.machine(), "growth": all.growthTable(),
-		"peaks": all.metricTable("Peak", "Service"), "match-night": all.metricTable("MatchNight", "Design"),
+		"peaks":       all.metricTable("Peak", "Service", "req/s", "%-of-peak", "p99-ms"),
+		"match-night": all.metricTable("MatchNight", "Design", "lag-p50-ms", "lag-p99-ms", "read-p50-µs", "read-p99-µs", "star-ms"),
+		"costs":       all.metricTable("Cost", "Work", "healthz", "cpu-µs", "req/s", "statements"),
+		"writes":      all.metricTable("Cost", "Work", "p50-ms", "p99-ms", "redirects/s"),
+		"overload": all.metricTable("Overload", "Route",
+			"capacity/s", "healthz", "%-kept", "%-unsent", "refusal-p99-ms", "readyz-ms", "MB-at-2s", "MB-at-end"),
+		"sql": all.listTable("SQL", "Work"), "stalls": all.listTable("Stall", "Type"),
 	} {
 		between := regexp.MustCompile(`(?s)<!-- ` + name + ` -->.*?<!-- end -->`)
 		page = between.ReplaceAllLiteral(page, []byte("<!-- "+name+" -->\n"+text+"<!-- end -->"))

@@ -17,6 +17,9 @@ BenchmarkA/impl=quick-2 1 30 ns/op
 BenchmarkGrowthGeo/work=one-spot/size=1x-2 1 100 ns/op
 BenchmarkGrowthGeo/work=one-spot/size=10x-2 1 125 ns/op
 BenchmarkPeak/service=feed-2 1 5 ns/op 17500 req/s
+BenchmarkCostFeed/stores=sqlite/work=first-page-2 1 9.5 healthz
+BenchmarkCostFeed/stores=sqlite/work=other-2 1 3 p50-ms
+BenchmarkSQLHotMark/db=sqlite/callers=32-2 1 40000 ns/op 2 p99-ms
 `
 
 func TestTablesUseMediansAndTheBestPeer(t *testing.T) {
@@ -38,7 +41,10 @@ func TestTablesUseMediansAndTheBestPeer(t *testing.T) {
 	assert.Contains(t, table, "| c |  | 70 B |  |  |\n")
 	assert.Equal(t, "missed: a< is 1.5×, and the target is 2×\n", missedTargets(rows))
 	assert.Contains(t, all.growthTable(), "| Geo: one-spot | 100 ns | 125 ns | 1.25× |")
-	assert.Contains(t, all.metricTable("Peak", "Service"), "| feed | 17500 |")
+	assert.Contains(t, all.metricTable("Peak", "Service", "req/s"), "| feed | 17500 |")
+	assert.Equal(t, "| Work | healthz | statements |\n|---|--:|--:|\n| Feed, sqlite, first page | 9.5 |  |\n",
+		all.metricTable("Cost", "Work", "healthz", "statements"))
+	assert.Contains(t, all.listTable("SQL", "Work"), "| SQLHotMark, sqlite, callers 32 | p99-ms 2; 40 µs |")
 
 	var drawn struct {
 		Rects []struct{} `xml:"rect"`

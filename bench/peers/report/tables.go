@@ -86,24 +86,60 @@ func (r *results) growthTable() string {
 	return table
 }
 
-// metricTable lists the metrics that one benchmark's parts report themselves.
-func (r *results) metricTable(benchmark, title string) string {
-	var table string
-	var units []string
+// label writes a name such as "CostFeed/stores=sqlite/work=first-page", less its prefix,
+// as "Feed, sqlite, first page".
+func label(name, prefix string) string {
+	var words []string
+	for part := range strings.SplitSeq(strings.TrimPrefix(name, prefix), "/") {
+		key, value, named := strings.Cut(part, "=")
+		if _, err := strconv.Atoi(value); err == nil || !named {
+			value = strings.TrimSpace(key + " " + value)
+		}
+		if value != "" {
+			words = append(words, strings.ReplaceAll(value, "-", " "))
+		}
+	}
+	return strings.Join(words, ", ")
+}
+
+// metricTable has a row for each benchmark that starts with prefix and reports the first
+// of the units, and a column for each unit.
+func (r *results) metricTable(prefix, title string, units ...string) string {
+	table := header(1, append([]string{title}, units...)...)
 	for _, name := range r.names {
-		part, ok := strings.CutPrefix(name, benchmark+"/")
-		if !ok {
+		if !strings.HasPrefix(name, prefix) || r.samples[name][units[0]] == nil {
 			continue
 		}
-		if table == "" {
-			units = slices.DeleteFunc(slices.Sorted(maps.Keys(r.samples[name])), func(u string) bool { return strings.HasSuffix(u, "/op") })
-			table = header(1, append([]string{title}, units...)...)
-		}
-		cells := []string{part[strings.Index(part, "=")+1:]}
+		cells := []string{label(name, prefix)}
 		for _, unit := range units {
-			cells = append(cells, figure(r.median(name, unit)))
+			cell := ""
+			if r.samples[name][unit] != nil {
+				cell = figure(r.median(name, unit))
+			}
+			cells = append(cells, cell)
 		}
 		table += line(cells...)
+	}
+	return table
+}
+
+// listTable is for benchmarks that share no units. It has a row for each that starts with
+// prefix, with all that it reports.
+func (r *results) listTable(prefix, title string) string {
+	table := header(2, title, "Measured")
+	for _, name := range r.names {
+		if !strings.HasPrefix(name, prefix) {
+			continue
+		}
+		var figures []string
+		for _, unit := range slices.Sorted(maps.Keys(r.samples[name])) {
+			if value := r.median(name, unit); unit == seconds {
+				figures = append(figures, quantity(value, unit))
+			} else {
+				figures = append(figures, unit+" "+figure(value))
+			}
+		}
+		table += line(label(name, ""), strings.Join(figures, "; "))
 	}
 	return table
 }
