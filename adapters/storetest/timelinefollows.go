@@ -36,7 +36,7 @@ func TimelineFollows(t *testing.T, open func(t *testing.T) timeline.Follows) {
 			cursor := call(s.FollowChanges(ctx, "")).ok(t).Cursor
 			require.NoError(t, step.write(ctx, user, step.author))
 			if step.changed {
-				require.Contains(t, call(s.FollowChanges(ctx, cursor)).ok(t).IDs, int64(user), "step %d", i)
+				require.Contains(t, call(s.FollowChanges(ctx, cursor)).ok(t).IDs, user, "step %d", i)
 			}
 			after := call(s.FollowersVersion(ctx, step.author)).ok(t)
 			require.GreaterOrEqual(t, after, before, "step %d", i)
