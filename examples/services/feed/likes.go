@@ -61,6 +61,9 @@ func (s *service) writeLikes(ctx context.Context, likes []like) error {
 		if err := s.noteLikes(ctx, tx, likes); err != nil {
 			return err
 		}
+		if s.app.SQL.Dialect() == sqlstore.SQLite { // there is no other instance to tell
+			return nil
+		}
 		return s.caches.likeChanges.AddTx(ctx, tx, changed...)
 	})
 }
