@@ -1,6 +1,7 @@
 package main
 
 import (
+	"log/slog"
 	"net/http"
 	"strings"
 	"testing"
@@ -35,5 +36,29 @@ func FuzzLongURL(f *testing.F) {
 		require.NoError(t, err)
 		require.Equal(t, serverOf(checked), serverOf(visited))
 		require.NotEqual(t, "short.example:", serverOf(visited))
+	})
+}
+
+// Whatever a list holds, each entry must be in the one spelling that lookups use.
+func FuzzBlocklist(f *testing.F) {
+	for _, seed := range []string{
+		"host\r\n*.Bad.example # why\r\n", "127.0.0.1 localhost\n0.0.0.0 a.example বাংলা.example\n::1 ip6-localhost",
+		"[Adblock Plus]\n||a.example^$doc\n@@||b.a.example^\nc.example##.ad", "\xff\xfea\x00.\x00b\x00", "\"[::ffff:192.0.2.1]\";",
+	} {
+		f.Add(seed)
+	}
+	slog.SetLogLoggerLevel(slog.LevelError)
+	f.Fuzz(func(t *testing.T, text string) {
+		list, err := readBlocklist(strings.NewReader(text))
+		if err != nil {
+			require.ErrorContains(t, err, "line ")
+			return
+		}
+		for host, blocked := range list {
+			again, ok := blockedHost(host)
+			require.True(t, ok, host)
+			require.Equal(t, host, again)
+			require.Equal(t, blocked, list.covers(host), host)
+		}
 	})
 }
