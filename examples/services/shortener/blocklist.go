@@ -156,7 +156,7 @@ func blockedHost(entry string) (string, bool) {
 	if err != nil || strings.ContainsAny(entry, "/\\?@:") {
 		return "", false
 	}
-	return hostOf(u), hostName.MatchString(hostOf(u))
+	return hostOf(u), hostName.MatchString(strings.TrimSuffix(u.Hostname(), "."))
 }
 
 // covers reports whether host is blocked. The nearest domain that is listed decides.

@@ -39,7 +39,7 @@ func TestBlocklistFile(t *testing.T) {
 		require.NoError(t, err, "%q", text)
 		assert.Equal(t, blocklist{"a.example": true, "b.example": true}, list, "%q", text)
 	}
-	for _, line := range []string{"https://b.example/", "b.example/path", "b.example:80", "b.example,c.example", "b.example\tc.example", "0.0.0.0 b.example/path", "b.example 0.0.0.0", "b.*", "."} {
+	for _, line := range []string{"https://b.example/", "b.example/path", "b.example:80", "b.example,c.example", "b.example\tc.example", "0.0.0.0 b.example/path", "b.example 0.0.0.0", "b.*", ".", "0.."} {
 		_, err := readBlocklist(strings.NewReader("a.example\n" + line))
 		assert.ErrorContains(t, err, "line 2", line)
 	}
