@@ -5,7 +5,7 @@
 //
 // The real package, gathuni/base62, adds other alphabets, fixed widths, byte strings and
 // errors that point at the bad character. It converts four digits at a time from a table, and
-// is about twice as fast at writing seven digits, and 12 times as fast at reading.
+// is about twice as fast at writing seven digits, and 15 times as fast at reading.
 package base62
 
 import (

@@ -7,7 +7,7 @@
 //
 // The real package, gathuni/kgs, scrambles the numbers with a secret, fetches the next bundle
 // before this one runs out, and keeps the counter in SQL or a synced file. It gains by not
-// waiting: with a store that answers at once, and no scrambling, it takes about 1.4 times as long.
+// waiting: with a store that answers at once, and no scrambling, it takes about 1.3 times as long.
 package bundles
 
 import (

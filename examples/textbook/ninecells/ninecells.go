@@ -6,7 +6,7 @@
 //
 // The real index, gathuni/geo.Index, covers the Earth, refuses late pings and forgets drivers
 // who fall silent. It files each driver once, in a sorted tree where every cell is a range,
-// and is about twice as fast on a mix of moves and searches.
+// and is nearly three times as fast on a mix of moves and searches.
 package ninecells
 
 import (

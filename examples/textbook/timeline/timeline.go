@@ -6,7 +6,7 @@
 //
 // The real package, gathuni/timeline, reads a celebrity's posts instead of pushing them, fans
 // out in batches, and goes to the database for whatever a list lacks. Its list is a ring, in which
-// one write both adds and trims, and adds an id about 15 times as fast.
+// one write both adds and trims, and adds an id about 20 times as fast.
 package timeline
 
 import "slices"

@@ -6,7 +6,7 @@
 //
 // The real package, gathuni/ratelimit, bounds its memory, says when to retry, counts in exact
 // integers and can share budgets through Redis or SQL. It has many locks, and keeps each
-// bucket beside its key: with a million keys it is about 2.5 times as fast.
+// bucket beside its key: with a million keys it is about twice as fast.
 package tokenbucket
 
 import (
