@@ -138,6 +138,25 @@ func TestTwoCrashingFlushersWithWritersAndReads(t *testing.T) {
 	require.EqualValues(t, 20_000, must(must(counter.New(sink, nil)).Count(ctx, "k")))
 }
 
+// A key that a full store holds must find room again the moment that it is evicted.
+func TestAnEvictedKeyKeepsItsRoom(t *testing.T) {
+	store := must(counter.NewMemoryStore(&counter.MemoryStoreOptions{MaxKeys: 1}))
+	c := must(counter.New(counter.NewMemorySink(), &counter.Options{Store: store}))
+	var flusher sync.WaitGroup
+	var stop atomic.Bool
+	flusher.Go(func() {
+		defer stop.Store(true)
+		for range 2000 {
+			assert.NoError(t, c.Flush(ctx))
+		}
+	})
+	var adds int64
+	for ; !stop.Load() && assert.NoError(t, c.Add(ctx, "k", 1)); adds++ {
+	}
+	flusher.Wait()
+	require.Equal(t, adds, must(c.Count(ctx, "k")))
+}
+
 func TestLostStoreLosesOnlyTheUnflushed(t *testing.T) {
 	store := &slowStore{}
 	r := newRig(store)

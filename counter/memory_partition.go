@@ -33,8 +33,9 @@ func (p *partition) insert(c *cell) {
 }
 
 // moveTo empties the cells into a tally. It evicts those that were empty already, or all
-// of them if evictAll is set, and returns how many.
-func (p *partition) moveTo(tally *Tally, evictAll bool) (evictions int) {
+// of them if evictAll is set, and takes those off the store's count of keys. It does that
+// under the lock, so that an add which waits to bring such a key back finds room.
+func (p *partition) moveTo(tally *Tally, evictAll bool, keys *atomic.Int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var kept []*cell
@@ -49,12 +50,11 @@ func (p *partition) moveTo(tally *Tally, evictAll bool) (evictions int) {
 		}
 		tally.raise(c.key, added, subtracted)
 	}
-	evictions = len(p.cells) - len(kept)
-	if evictions > 0 {
+	if evictions := len(p.cells) - len(kept); evictions > 0 {
+		keys.Add(-int64(evictions))
 		p.cells = kept
 		p.table.Store(newTable(kept))
 	}
-	return evictions
 }
 
 // net returns what the cells have added, less what they have subtracted.

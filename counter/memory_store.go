@@ -147,7 +147,7 @@ func (s *MemoryStore) Seal(ctx context.Context) error {
 	for range partitionCount {
 		s.mu.Lock()
 		s.unmoved--
-		s.keys.Add(-int64(s.partitions[s.unmoved].moveTo(tally, crowded)))
+		s.partitions[s.unmoved].moveTo(tally, crowded, &s.keys)
 		s.mu.Unlock()
 	}
 	s.idle = len(tally.Counts) == 0 && len(tally.Subtracted) == 0
