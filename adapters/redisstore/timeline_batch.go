@@ -33,10 +33,7 @@ func newSharedScript(store *Store, op string, script *redis.Script) *sharedScrip
 // run is [Store.evalAll], but returns no commands with an error. One caller's error is no other's.
 func (s *sharedScript) run(ctx context.Context, calls ...scriptCall) ([]*redis.Cmd, error) {
 	r := &sharedRun{calls: calls}
-	err := ctx.Err()
-	if err == nil {
-		err = s.batcher.Do(ctx, "", r)
-	}
+	err := s.batcher.Do(ctx, "", r)
 	if err == nil {
 		err = firstError(r.cmds, func(error) bool { return true })
 	}

@@ -97,9 +97,6 @@ func newUserQuery[T any](s *Store, columns string, scan func(sqlrows.Row) (T, er
 }
 
 func (q *userQuery[T]) read(ctx context.Context, user int64) (result T, err error) {
-	if err := ctx.Err(); err != nil {
-		return result, err
-	}
 	call := &userCall[T]{user: user}
 	if err := q.calls.Do(ctx, "", call); err != nil {
 		return result, err

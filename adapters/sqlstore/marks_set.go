@@ -29,7 +29,7 @@ func (m *Marks) newBatcher(marked bool) *batch.Batcher[*setCall] {
 		Send:        func(ctx context.Context, calls []*setCall) error { return m.runBatch(ctx, calls, marked) },
 		MaxSize:     500,
 		MaxInFlight: 1,
-		Timeout:     4 * max(m.s.lockTimeout, MaxLockWait), // after ErrBusy
+		Timeout:     m.s.batchTimeout(),
 	}
 	if m.s.dialect == Postgres {
 		b.MaxInFlight = 2
@@ -40,7 +40,7 @@ func (m *Marks) newBatcher(marked bool) *batch.Batcher[*setCall] {
 // Set sets or clears a mark, and moves the count only if that changed it. Calls that
 // arrive together share their statements and commit.
 func (m *Marks) Set(ctx context.Context, key string, user int64, marked bool) (bool, error) {
-	if err := cmp.Or(counter.ValidateMarks(user, key), ctx.Err()); err != nil {
+	if err := counter.ValidateMarks(user, key); err != nil {
 		return false, err
 	}
 	calls := m.marking

@@ -27,7 +27,7 @@ func (s *Store) Posts(ctx context.Context) (*Posts, error) {
 		return nil, err
 	}
 	p := &Posts{s: s, deletions: deletions}
-	p.delivered = batch.Batcher[timeline.Post]{Send: p.markDelivered, MaxSize: 500, MaxInFlight: 2, Timeout: 4 * max(s.lockTimeout, MaxLockWait)}
+	p.delivered = batch.Batcher[timeline.Post]{Send: p.markDelivered, MaxSize: 500, MaxInFlight: 2, Timeout: s.batchTimeout()}
 	return p, nil
 }
 
@@ -151,11 +151,7 @@ func (p *Posts) Pending(ctx context.Context, n int) ([]timeline.Post, error) {
 
 // Delivered implements [timeline.Posts]. Calls that arrive together share a statement.
 func (p *Posts) Delivered(ctx context.Context, post timeline.Post) error {
-	err := ctx.Err()
-	if err == nil {
-		err = p.delivered.Do(ctx, "", post)
-	}
-	return wrap("mark a post delivered", err)
+	return wrap("mark a post delivered", p.delivered.Do(ctx, "", post))
 }
 
 func (p *Posts) markDelivered(ctx context.Context, posts []timeline.Post) error {

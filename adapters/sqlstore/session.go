@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/gathuni/gathuni/internal/sqlrows"
 )
@@ -44,6 +45,10 @@ func rowsAffected(result sql.Result, err error) (int64, error) {
 	}
 	return result.RowsAffected()
 }
+
+// batchTimeout bounds a batch of writes. It is long enough that a wait for a lock ends
+// first, with [ErrBusy].
+func (s *Store) batchTimeout() time.Duration { return 4 * max(s.lockTimeout, MaxLockWait) }
 
 // alone runs a Postgres write of one statement, with no transaction around it.
 func (s *Store) alone(ctx context.Context, fn func(context.Context, session) error) error {

@@ -49,6 +49,9 @@ type batch[T any] struct {
 // when Send has, or when ctx ends. In that case Send may still get the item, but only
 // if its batch had already left. A destination that hangs delays no other.
 func (b *Batcher[T]) Do(ctx context.Context, destination string, item T) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	q, joined, index := b.join(ctx, destination, item)
 	select {
 	case <-joined.done:

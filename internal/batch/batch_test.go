@@ -3,6 +3,7 @@ package batch_test
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -44,6 +45,24 @@ func TestCallsThatWaitLeaveTogether(t *testing.T) {
 		wg.Wait()
 		require.Equal(t, [][]int{{1}, {9}, {2, 4}, {5, 6, 7}}, sent)
 	})
+}
+
+func TestAnEndedCallJoinsNoBatch(t *testing.T) {
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	var sends atomic.Int64
+	synctest.Test(t, func(t *testing.T) { // which waits for any batch's goroutine
+		b := batch.Batcher[int]{MaxSize: 1, MaxInFlight: 1000, Timeout: time.Second}
+		b.Send = func(context.Context, []int) error {
+			sends.Add(1)
+			return nil
+		}
+		for item := range 1000 {
+			require.ErrorIs(t, b.Do(ended, "", item), context.Canceled)
+		}
+		synctest.Wait()
+	})
+	assert.Zero(t, sends.Load())
 }
 
 func TestGroup(t *testing.T) {
