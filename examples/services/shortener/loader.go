@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -79,9 +79,14 @@ func (l *loader) loadAll(ctx context.Context, lookups []*lookup) (err error) {
 
 // answer gives each lookup its link, and returns the lookups that have none.
 func answer(lookups []*lookup, links []link) (missing []*lookup) {
+	byKey := make(map[string]*link, len(links))
+	for i := range links {
+		byKey[links[i].key()] = &links[i]
+	}
 	for _, wanted := range lookups {
-		if i := slices.IndexFunc(links, func(l link) bool { return l.answersTo(wanted.code) }); i >= 0 {
-			wanted.link, wanted.found = links[i], true
+		// A generated code is under its exact spelling, and an alias under its folded one.
+		if l := cmp.Or(byKey[wanted.code], byKey[fold(wanted.code)]); l != nil && l.answersTo(wanted.code) {
+			wanted.link, wanted.found = *l, true
 		} else {
 			missing = append(missing, wanted)
 		}
