@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gathuni/gathuni/examples/services/feed/media"
+	"github.com/gathuni/gathuni/examples/services/internal/sqlparts"
 	"github.com/gathuni/gathuni/internal/sqlrows"
 	"github.com/gathuni/gathuni/timeline"
 	"github.com/gathuni/gathuni/timeline/rank"
@@ -83,12 +84,13 @@ func (s *service) cardsOf(ctx context.Context, viewer int64, ids []int64) ([]*ca
 // loadCards takes one query, and a second if any of the posts has images.
 func (s *service) loadCards(ctx context.Context, ids []int64) ([]*card, error) {
 	s.storeCalls.Add(1)
+	inList, list := sqlparts.In(s.app.SQL.Dialect(), ids)
 	posts, err := sqlrows.QueryAll(ctx, s.app.SQL, scanPost, `
 		SELECT p.id, p.author, (SELECT name FROM accounts WHERE id = p.author), p.caption, p.created_at,
 			(SELECT pulled FROM gathuni_posts WHERE id = p.id),
 			(SELECT 1 FROM sponsored WHERE post_id = p.id) IS NOT NULL,
 			(SELECT 1 FROM media WHERE post_id = p.id LIMIT 1) IS NOT NULL
-		FROM posts p WHERE NOT p.deleted AND p.id`+s.inList(), jsonList(ids))
+		FROM posts p WHERE NOT p.deleted AND p.id`+inList, list)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gathuni/gathuni/adapters/sqlstore"
+	"github.com/gathuni/gathuni/examples/services/internal/sqlparts"
 	"github.com/gathuni/gathuni/examples/services/internal/web"
 	"github.com/gathuni/gathuni/internal/sqlrows"
 )
@@ -19,42 +20,32 @@ const (
 
 // noteLikes tells ranking of likes, and of their ends.
 func (s *service) noteLikes(ctx context.Context, tx *sqlstore.WriteTx, likes []like) error {
-	var rows [][3]int64
+	var rows [][]int64
 	for _, l := range likes {
 		if !l.liked {
 			if err := s.noteUnlikes(ctx, tx, l.ID, l.user); err != nil {
 				return err
 			}
 		} else if l.user != l.Author {
-			rows = append(rows, [3]int64{l.user, l.ID, l.Author})
+			rows = append(rows, []int64{l.user, l.ID, l.Author})
 		}
 	}
+	table, list := sqlparts.Rows(s.app.SQL.Dialect(), rows)
 	_, err := tx.ExecContext(ctx, `
 		INSERT INTO interactions (user_id, post_id, author, made_at)
 		SELECT CAST(value->>0 AS BIGINT), CAST(value->>1 AS BIGINT), CAST(value->>2 AS BIGINT), CAST($2 AS BIGINT)
-		FROM `+s.listRows()+` WHERE TRUE ON CONFLICT DO NOTHING`, jsonList(rows), time.Now().UnixMicro())
+		FROM `+table+` WHERE TRUE ON CONFLICT DO NOTHING`, list, time.Now().UnixMicro())
 	return err
 }
 
 func (s *service) noteUnlikes(ctx context.Context, tx *sqlstore.WriteTx, post int64, users ...int64) error {
-	_, err := tx.ExecContext(ctx, `DELETE FROM interactions WHERE user_id`+s.inList()+` AND post_id = $2`, jsonList(users), post)
+	inList, list := sqlparts.In(s.app.SQL.Dialect(), users)
+	_, err := tx.ExecContext(ctx, `DELETE FROM interactions WHERE user_id`+inList+` AND post_id = $2`, list, post)
 	return err
 }
 
-// pruneInteractions deletes the oldest in batches. With both ends of the range given,
-// Postgres uses the index even before it has statistics.
 func (s *service) pruneInteractions(ctx context.Context) error {
-	for {
-		result, err := s.app.SQL.ExecContext(ctx, `DELETE FROM interactions WHERE made_at <= (
-			SELECT max(made_at) FROM (SELECT made_at FROM interactions WHERE made_at < $1 ORDER BY made_at LIMIT 1000) AS oldest)
-			AND made_at >= (SELECT min(made_at) FROM interactions)`, time.Now().Add(-interactionAge).UnixMicro())
-		if err != nil {
-			return err
-		}
-		if n, err := result.RowsAffected(); n == 0 {
-			return err
-		}
-	}
+	return sqlparts.DeleteOlder(ctx, s.app.SQL, "interactions", "made_at", time.Now().Add(-interactionAge))
 }
 
 // affinity returns how many of each author's posts a user has lately liked.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"slices"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/gathuni/gathuni/adapters/sqlstore"
 	"github.com/gathuni/gathuni/examples/services/internal/app"
+	"github.com/gathuni/gathuni/examples/services/internal/sqlparts"
 	"github.com/gathuni/gathuni/internal/sqlrows"
 	"github.com/gathuni/gathuni/kgs"
 	"github.com/gathuni/gathuni/pagination"
@@ -73,19 +73,14 @@ func (s *store) get(ctx context.Context, code string) (link, error) {
 	return scanLink(s.shardOf(code).QueryRowContext(ctx, selectLinks+`folded = $1 AND (alias OR code = $2)`, fold(code), code))
 }
 
-// findAll returns every link whose code folds like one of the lookups'. They go as one
-// argument, so that the statement stays prepared.
+// findAll returns every link whose code folds like one of the lookups'.
 func findAll(ctx context.Context, db sqlrows.Querier, dialect sqlstore.Dialect, lookups []*lookup) ([]link, error) {
 	folded := make([]string, len(lookups))
 	for i, wanted := range lookups {
 		folded[i] = fold(wanted.code)
 	}
-	if dialect == sqlstore.Postgres {
-		// The subquery hides the array's length, for which Postgres would plan each call anew.
-		return sqlrows.QueryAll(ctx, db, scanLink, selectLinks+`folded = ANY((SELECT $1::text[])::text[])`, folded)
-	}
-	list, _ := json.Marshal(folded) // strings cannot fail
-	return sqlrows.QueryAll(ctx, db, scanLink, selectLinks+`folded IN (SELECT value FROM json_each($1))`, string(list))
+	inList, list := sqlparts.In(dialect, folded)
+	return sqlrows.QueryAll(ctx, db, scanLink, selectLinks+`folded`+inList, list)
 }
 
 // insert stores l, or returns [kgs.ErrTaken].

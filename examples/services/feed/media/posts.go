@@ -5,15 +5,14 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"math/bits"
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/gathuni/gathuni/adapters/sqlstore"
 	"github.com/gathuni/gathuni/events"
 	"github.com/gathuni/gathuni/examples/services/internal/blob"
+	"github.com/gathuni/gathuni/examples/services/internal/sqlparts"
 	"github.com/gathuni/gathuni/examples/services/internal/web"
 )
 
@@ -117,13 +116,8 @@ func (l *Library) ForPosts(ctx context.Context, postIDs []int64) (map[int64][]Im
 	if len(postIDs) == 0 {
 		return images, nil
 	}
-	// Repeats fill the list to a power of two, so that a few prepared statements serve all.
-	size := 1 << bits.Len(uint(len(postIDs)-1))
-	marks, args := make([]string, size), make([]any, size)
-	for i := range size {
-		marks[i], args[i] = "$"+strconv.Itoa(i+1), postIDs[i%len(postIDs)]
-	}
-	photos, err := query(ctx, l.app.SQL, `post_id IN (`+strings.Join(marks, ",")+`) ORDER BY place`, args...)
+	inList, list := sqlparts.In(l.app.SQL.Dialect(), postIDs)
+	photos, err := query(ctx, l.app.SQL, `post_id`+inList+` ORDER BY place`, list)
 	if err != nil {
 		return nil, err
 	}
