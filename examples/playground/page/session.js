@@ -58,7 +58,7 @@ export class Session {
   }
 
   #add(next, action) {
-    if (this.frame.ActionsLeft === 0) next.problem = "full";
+    if (next.actions.length === this.actions.length + this.frame.ActionsLeft) next.problem = "full";
     else next.actions.push(action);
   }
 

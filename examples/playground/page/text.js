@@ -1,11 +1,13 @@
 // The page's words, from text/en.json or text/bn.json.
 import { h } from "./dom.js";
 
-export let language;
-let texts, numbers;
+const load = async (name) => [name, await (await fetch(`/assets/text/${name}.json`)).json()];
+const textsOf = Object.fromEntries(await Promise.all(["en", "bn"].map(load)));
 
-export async function setLanguage(next) {
-  texts = await (await fetch(`/assets/text/${next}.json`)).json();
+export let language;
+let numbers;
+
+export function setLanguage(next) {
   language = document.documentElement.lang = next;
   numbers = new Intl.NumberFormat(next);
 }
@@ -23,7 +25,7 @@ export function rich(key, ...args) {
 }
 
 function parts(key, args, code) {
-  const text = key.split(".").reduce((group, name) => group[name], texts);
+  const text = key.split(".").reduce((group, name) => group[name], textsOf[language]);
   if (text === undefined) throw new Error(`no text for ${key}`);
   return text.split(/\{(\d)\}/).map((part, i) => {
     if (i % 2 === 0) return part;

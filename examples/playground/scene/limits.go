@@ -9,7 +9,7 @@ import (
 
 var limitsScene = Scene{
 	Name:     "limits",
-	Controls: []Control{slider("count", 3, 8, 1, 5), slider("per", 3, 8, 1, 5)},
+	Controls: []Control{slider("count", 3, 8, 1, 5), slider("per", 3, 8, 1, 5), wrongWay("alone")},
 	start:    startLimits,
 }
 
@@ -27,8 +27,9 @@ type limits struct {
 
 // A meter is an algorithm with its record.
 type meter struct {
-	*ratelimit.Meter
 	algorithm ratelimit.Algorithm
+	servers   [2]*ratelimit.Meter // the budget that each server uses
+	clicks    int
 	moments   []moment // by tick
 }
 
@@ -56,29 +57,44 @@ func (s *limits) makeMeters(count int, per time.Duration) {
 		ratelimit.SlidingWindow,
 		ratelimit.FixedWindow,
 	} {
-		m := must.Get(ratelimit.NewMeter(limit, algorithm))
-		s.meters = append(s.meters, &meter{m, algorithm, nil})
+		a := must.Get(ratelimit.NewMeter(limit, algorithm))
+		b := a // two servers share a budget, as in Redis
+		if s.on("alone") {
+			b = must.Get(ratelimit.NewMeter(limit, algorithm))
+		}
+		s.meters = append(s.meters, &meter{
+			algorithm: algorithm,
+			servers:   [2]*ratelimit.Meter{a, b},
+		})
 	}
 }
 
-// click asks for one unit of the budget.
+// click asks for one unit of the budget. The servers
+// take clicks in turn.
 func (s *limits) click(m *meter, record *moment) {
 	s.show()
-	decision := must.Get(m.AllowN(s.now(), 1))
+	server := m.servers[m.clicks%2]
+	m.clicks++
+	decision := must.Get(server.AllowN(s.now(), 1))
 	if decision.Allowed {
 		record.Allowed++
 	} else {
 		record.Denied++ // 429, with decision.RetryAfter
 	}
-	record.Remaining = decision.Remaining
 }
 
 // remaining asks at no cost. No timer refills a budget: each
 // call works it out from the time that has passed.
-func (s *limits) remaining(m *meter) int {
+func (s *limits) remaining(m *meter) (units int) {
 	s.show()
-	return must.Get(m.AllowN(s.now(), 0)).Remaining
+	for _, budget := range m.servers[:s.budgets()] {
+		units += must.Get(budget.AllowN(s.now(), 0)).Remaining
+	}
+	return units
 }
+
+// budgets returns how many the two servers have between them.
+func (s *limits) budgets() int { return 1 + s.setting("alone") }
 
 func (s *limits) now() time.Time {
 	return time.Unix(0, 0).Add(time.Duration(s.tick) * time.Second / ticksASecond)
@@ -114,11 +130,16 @@ func (s *limits) onClick(a Action) {
 		for range a.N {
 			s.click(m, record)
 		}
+		record.Remaining -= record.Allowed - before
 		args = append(args, record.Allowed-before)
 	}
 	s.say(plain, "clicked", args...)
-	if fixed := s.meters[2]; s.overshoots(fixed.inSecond(s.tick)) {
-		s.say(bad, "edge", fixed.inSecond(s.tick), s.setting("count"), s.setting("per"))
+	sliding, fixed := s.meters[1].inSecond(s.tick), s.meters[2].inSecond(s.tick)
+	switch {
+	case s.overshoots(sliding):
+		s.say(bad, "twoBudgets", sliding, s.setting("count"), s.setting("per"))
+	case s.overshoots(fixed):
+		s.say(bad, "edge", fixed, s.setting("count"), s.setting("per"))
 	}
 }
 
@@ -152,7 +173,9 @@ func (s *limits) overshoots(allowed int) bool {
 type limitsView struct {
 	// FirstTick is that of each meter's first moment.
 	FirstTick, TicksShown, TicksASecond int
-	Meters                              []meterView
+	// Full is what the servers will allow between them when nothing is spent.
+	Full   int
+	Meters []meterView
 }
 
 type meterView struct {
@@ -164,7 +187,10 @@ type meterView struct {
 }
 
 func (s *limits) view() any {
-	v := limitsView{FirstTick: max(s.tick-ticksShown, 0), TicksShown: ticksShown, TicksASecond: ticksASecond}
+	v := limitsView{
+		FirstTick: max(s.tick-ticksShown, 0), TicksShown: ticksShown, TicksASecond: ticksASecond,
+		Full: s.budgets() * s.setting("count"),
+	}
 	for _, m := range s.meters {
 		peak := 0
 		for tick := range m.moments {

@@ -123,6 +123,16 @@ func TestOnlyTheFixedWindowOvershoots(t *testing.T) {
 	}
 }
 
+func TestServersThatCountAloneOvershootWithEveryAlgorithm(t *testing.T) {
+	for count := int64(3); count <= 8; count++ {
+		for per := int64(3); per <= 8; per++ {
+			for _, m := range ending[limitsView](t, limitsScene, settings{"count": count, "per": per, "alone": 1}).Meters {
+				assert.True(t, m.Overshoots, "%s at %d in %d", m.Algorithm, count, per)
+			}
+		}
+	}
+}
+
 func TestTheRaceAndTheResend(t *testing.T) {
 	for _, c := range []struct {
 		set  settings

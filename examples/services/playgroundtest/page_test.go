@@ -203,6 +203,11 @@ func TestPage(t *testing.T) {
 	p.press("#play")
 	p.finish()
 	p.See(".fixed-window .peak", "9")
+	assert.Equal(t, 1, p.Count(".peak.bad"))
+	p.press("[name=alone]")
+	assert.Equal(t, 3, p.Count(".peak.bad"))
+	p.look("limits-alone")
+	p.press("[name=alone]")
 
 	p.open("trips")
 	p.focus("#step")
@@ -248,4 +253,6 @@ func TestPage(t *testing.T) {
 	stop()
 	p.press("#step")
 	p.See("#narration", "go run ./examples/playground")
+	p.Click("#language")
+	p.See("#narration", "The playground is not answering")
 }

@@ -13,19 +13,19 @@ export const moves = (view, text) => [
   [text("wait", 2), { Do: "wait", N: view.TicksASecond * 2 }],
 ];
 
-export function draw(view, { settings, width, text }) {
+export function draw(view, { width, text }) {
   return h(".limits",
     view.Meters.map((m, i) =>
       panel(`meter.${m.Algorithm}.tint${i}`, [text(m.Algorithm), h("small", text(`${m.Algorithm}-means`))],
         h("p.peak", { class: m.Overshoots && "bad" }, text("peak"), " ", h("b", number(m.Peak))),
-        chart(view, m.Moments, settings.count, width - 26, text))),
+        chart(view, m.Moments, width - 26, text))),
     legend(["found", text("allowed")], ["missed", text("denied")], ["budget", text("budget")]));
 }
 
-function chart({ FirstTick, TicksShown, TicksASecond }, moments, count, width, text) {
+function chart({ FirstTick, TicksShown, TicksASecond, Full }, moments, width, text) {
   const gap = (width - 24) / TicksShown;
   const x = (i) => 12 + i * gap;
-  const y = (units) => HEIGHT - (units / count) * (HEIGHT - 6);
+  const y = (units) => HEIGHT - (units / Full) * (HEIGHT - 6);
   const budget = moments.map((m, i) => `${i ? `H${x(i)}V` : `M${x(0)} `}${y(m.Before)}V${y(m.Remaining)}`).join("");
   const pitch = Math.min(13, (HEIGHT - 4) / Math.max(...moments.map((m) => Math.min(m.Allowed + m.Denied, 16))));
   const now = x(moments.length - 1);
