@@ -27,7 +27,8 @@ func only[T any](_ T, err error) error { return err }
 // repeatableWrites returns every write that is safe to repeat, in an order that works.
 func repeatableWrites(t *testing.T, s *sqlstore.Store) []write {
 	ctx := t.Context()
-	trips := sure(tripfsm.New(sure(s.Trips(ctx))(t), nil))(t)
+	tripStore := sure(s.Trips(ctx))(t)
+	trips := sure(tripfsm.New(tripStore, nil))(t)
 	posts, follows := sure(s.Posts(ctx))(t), sure(s.Follows(ctx))(t)
 	marks, sink, buckets := sure(s.Marks(ctx, "m"))(t), sure(s.Sink(ctx, "s"))(t), sure(s.Buckets(ctx, "b"))(t)
 	handled, nodes, pool := sure(s.Handled(ctx))(t), sure(s.Nodes(ctx))(t), sure(s.KeyPool(ctx, "p"))(t)
@@ -45,6 +46,14 @@ func repeatableWrites(t *testing.T, s *sqlstore.Store) []write {
 			return only(trips.Offer(ctx, tripfsm.Trip{ID: 1, Version: 1}, 7, time.Hour, ""))
 		}},
 		{"accept", func(ctx context.Context) error { return only(trips.Accept(ctx, 1, 7)) }},
+		{"request in the caller's transaction", func(ctx context.Context) error {
+			return inOwnTx(ctx, s, func(tx *sql.Tx) error {
+				return only(tripStore.In(tx).Request(ctx, tripfsm.Request{TripID: 2, RiderID: 2}))
+			})
+		}},
+		{"cancel in the caller's transaction", func(ctx context.Context) error {
+			return inOwnTx(ctx, s, func(tx *sql.Tx) error { return only(tripStore.In(tx).Cancel(ctx, 2, 2)) })
+		}},
 		{"post", func(ctx context.Context) error { return only(posts.Add(ctx, post)) }},
 		{"post in the caller's transaction", func(ctx context.Context) error {
 			return inOwnTx(ctx, s, func(tx *sql.Tx) error { return only(posts.AddTx(ctx, tx, timeline.Post{Author: 1, ID: 2})) })
