@@ -59,8 +59,8 @@
 // itself late. A dispatcher that never saw the silent driver's position, as after a
 // restart, ends their trip with no charge.
 //
-// See also [MaxRadii], [MaxCandidates],
-// [MaxWorkers] and, for leases, [MaxLease], [MaxTokenBytes], [MaxTokens] and [MaxDrivers].
+// See also [MaxRadii], [MaxCandidates], [MaxWorkers] and, for leases, [MaxLease],
+// [MaxTokenBytes], [MaxTokens] and [MaxDrivers].
 //
 // # Reading order
 //
