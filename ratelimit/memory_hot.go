@@ -10,7 +10,7 @@ import (
 // Callers that all use one key would all wait for one lock: a global limit, or a flood
 // from one client. So when a shard sees the same token bucket many times in a row, that
 // key becomes its hot key. The state moves out of the slot into a single word, where a
-// charge is one compare-and-swap and a denial writes nothing.
+// charge is a compare-and-swap and a denial writes nothing.
 //
 // Only allowFast knows that word. All other code locks a shard with table.lock, which
 // first moves the state back to its slot.
@@ -31,7 +31,8 @@ type hotKey struct {
 	fractionBits uint
 	_            [64]byte // keeps the word apart from the fields that are only read
 	word         atomic.Int64
-	_            [120]byte
+	latest       atomic.Int64 // no charge in the word was made after this time
+	_            [112]byte
 }
 
 // pack reports false if the state does not fit in a word.
@@ -47,12 +48,15 @@ func (h *hotKey) unpack(word int64) state {
 // take is takeBucket without a lock. It reports false, having charged nothing, if the
 // caller must use the slot instead.
 func (h *hotKey) take(t *table, cost int64) (d Decision, ok bool) {
-	// The word is read before the clock, so the time is never earlier than the state's.
+	// Reading the clock takes longer than all the rest. Done first, it leaves other
+	// callers little time to change the word under us.
+	now := int64(time.Since(h.epoch))
+	if now >= t.nextSweep.Load() {
+		return Decision{}, false // the locked path sweeps
+	}
 	for word := h.word.Load(); word != demoted; word = h.word.Load() {
-		now := int64(time.Since(h.epoch))
-		if now >= t.nextSweep.Load() {
-			break // the locked path sweeps
-		}
+		latest := h.latest.Load()
+		now = max(now, latest) // a caller who read the clock after us may have charged already
 		s := h.unpack(word)
 		d = t.algorithm.takeBucket(&s, now, cost, true)
 		if !d.Allowed {
@@ -62,7 +66,7 @@ func (h *hotKey) take(t *table, cost int64) (d Decision, ok bool) {
 		if !fits {
 			break
 		}
-		if h.word.CompareAndSwap(word, charged) {
+		if h.latest.CompareAndSwap(latest, now) && h.word.CompareAndSwap(word, charged) {
 			return d, true
 		}
 	}
@@ -90,6 +94,7 @@ func (t *table) promote(n, i int, key string, epoch time.Time) {
 	}
 	if word, fits := h.pack(s.slots[i].state); fits {
 		h.word.Store(word)
+		h.latest.Store(s.now)
 		t.hot[n].Store(h)
 	}
 }
@@ -100,6 +105,6 @@ func (t *table) demote(n int) {
 		t.hot[n].Store(nil)
 		s := &t.shards[n]
 		s.slots[h.slot].state = h.unpack(h.word.Swap(demoted))
-		s.advance(int64(time.Since(h.epoch))) // the last charge may be later than the caller's reading
+		s.advance(h.latest.Load()) // the last charge may be later than the caller's reading
 	}
 }
