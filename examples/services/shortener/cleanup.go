@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"strconv"
 	"time"
 
 	"github.com/gathuni/gathuni/internal/sqlrows"
@@ -34,9 +35,10 @@ func (s *service) cleanUp(ctx context.Context) (err error) {
 
 // purgeURLs tells no cache, since each visit checks the expiry for itself.
 func (s *shard) purgeURLs(ctx context.Context, now int64) (int, error) {
+	// With the limit as an argument, Postgres's generic plan expects a share of the table, and scans it all.
 	return rowsChanged(s.ExecContext(ctx, `
 		UPDATE links SET long_url = '', purge_at = NULL WHERE (folded, twin) IN (
-			SELECT folded, twin FROM links WHERE purge_at <= $1 AND blob_key = '' ORDER BY purge_at LIMIT $2)`, now, cleanupBatch))
+			SELECT folded, twin FROM links WHERE purge_at <= $1 AND blob_key = '' ORDER BY purge_at LIMIT `+strconv.Itoa(cleanupBatch)+`)`, now))
 }
 
 // purgePastes deletes each blob before it forgets the key, so a crash loses track of none.
