@@ -56,7 +56,7 @@ func run(resultsPath, pagePath, chartPath string) error {
 		"costs":       all.metricTable("Cost", "Work", "healthz", "cpu-µs", "req/s", "statements"),
 		"writes":      all.metricTable("Cost", "Work", "p50-ms", "p99-ms", "redirects/s"),
 		"overload": all.metricTable("Overload", "Route",
-			"capacity/s", "healthz", "%-kept", "%-unsent", "refusal-p99-ms", "readyz-ms", "MiB-at-2s", "MiB-at-end"),
+			"capacity/s", "healthz", "%-kept", "%-unsent", "refusal-p99-ms", "readyz-ms", "fan-out-lag-ms", "MiB-at-2s", "MiB-at-end"),
 		"sql": all.listTable("SQL", "Work"), "stalls": all.listTable("Stall", "Type"),
 	} {
 		between := regexp.MustCompile(`(?s)<!-- ` + name + ` -->.*?<!-- end -->`)

@@ -83,7 +83,7 @@ func (quietRedis) Printf(context.Context, string, ...any) {}
 
 func (a *App) openLog(ctx context.Context) (err error) {
 	if a.kafka == "" {
-		a.Log, err = events.NewMemoryLog(&events.MemoryLogOptions{Logger: slog.Default()})
+		a.Log, err = events.NewMemoryLog(&events.MemoryLogOptions{Concurrency: a.maxHandlers(), Logger: slog.Default()})
 		return err
 	}
 	options, err := kafkaOptions(a.kafka)
@@ -99,7 +99,7 @@ func (a *App) openLog(ctx context.Context) (err error) {
 		return fmt.Errorf("-kafka: %w", err)
 	}
 	a.checks = append(a.checks, check{name: "kafka", ping: client.Ping})
-	a.Log, err = kafkalog.New(client, &kafkalog.Options{Prefix: a.Namespace + ".", Logger: slog.Default()})
+	a.Log, err = kafkalog.New(client, &kafkalog.Options{Prefix: a.Namespace + ".", Concurrency: a.maxHandlers(), Logger: slog.Default()})
 	return err
 }
 
