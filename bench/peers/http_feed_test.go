@@ -22,18 +22,34 @@ import (
 )
 
 // feedGraph returns the Slashdot graph of 82,168 users or, without the public data, a
-// generated graph of that size.
-func feedGraph(b *testing.B) (graph workload.Graph) {
-	var err error
+// generated one like it.
+func feedGraph(b *testing.B) workload.Graph {
 	switch {
 	case testing.Short():
-		graph, err = workload.PowerLawFollows(1, 400, 11)
+		return generatedGraph(400)
 	case os.Getenv("GATHUNI_DATA") == "":
-		graph, err = workload.PowerLawFollows(1, 82_168, 11)
-	default:
-		graph, err = workload.ReadFollows(b.Context(), publicdata.Open(b, "graph/soc-Slashdot0902.txt.gz"))
+		return generatedGraph(82_168)
 	}
+	graph, err := workload.ReadFollows(b.Context(), publicdata.Open(b, "graph/soc-Slashdot0902.txt.gz"))
 	require.NoError(b, err)
+	return graph
+}
+
+// generatedGraph has Slashdot's proportions: 11 follows for each user, and a top author
+// whom 3% follow. In [workload.PowerLawFollows] most users follow the same few authors,
+// whose posts would take minutes to fan out.
+func generatedGraph(users int64) workload.Graph {
+	popular := rand.NewZipf(rand.New(rand.NewPCG(1, 0)), 1.1, 70, uint64(users-1))
+	graph := workload.Graph{Users: int(users)}
+	for follower := int64(1); follower <= users; follower++ {
+		taken := map[int64]bool{follower: true}
+		for len(taken) <= 11 {
+			if author := int64(popular.Uint64()) + 1; !taken[author] {
+				taken[author] = true
+				graph.Follows = append(graph.Follows, workload.Follow{Follower: follower, Followee: author})
+			}
+		}
+	}
 	return graph
 }
 
