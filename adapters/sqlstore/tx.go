@@ -44,6 +44,10 @@ func (s *Store) runTx(ctx context.Context, tx *sql.Tx, fn func(tx *sql.Tx) error
 	if err != nil {
 		return err
 	}
+	// database/sql hears of the context's end a moment after fn can, and until then would commit.
+	if err := ctx.Err(); err != nil {
+		return wrap("commit", err)
+	}
 	if err := tx.Commit(); err != nil {
 		if errors.Is(err, sql.ErrTxDone) && ctx.Err() != nil {
 			err = ctx.Err() // which is why database/sql rolled back

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -59,6 +60,40 @@ func TestSQLiteTransactionsReadThenWriteSafely(t *testing.T) {
 			require.Equal(t, 160, rowCount(t, stores[0], "steps"))
 		})
 	}
+}
+
+// An endingContext has ended, and has yet to tell the contexts that were derived from it.
+// Every context passes through that state.
+type endingContext struct {
+	context.Context
+	ended atomic.Bool
+}
+
+func (c *endingContext) Err() error {
+	if c.ended.Load() {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestAFunctionThatSawItsContextEndCommitsNothing(t *testing.T) {
+	eachBackend(t, func(t *testing.T, b backend) {
+		store := b.open(t)
+		sure(store.DB().Exec(`CREATE TABLE steps (n INTEGER)`))
+		ctx := &endingContext{Context: t.Context()}
+		insert := func(exec func(context.Context, string, ...any) (sql.Result, error)) error {
+			_, err := exec(ctx, `INSERT INTO steps VALUES (1)`)
+			ctx.ended.Store(true)
+			return err
+		}
+		require.ErrorIs(t, store.Tx(ctx, func(tx *sql.Tx) error { return insert(tx.ExecContext) }), context.Canceled)
+		ctx.ended.Store(false)
+		require.ErrorIs(t, store.Write(ctx, func(tx *sqlstore.WriteTx) error { return insert(tx.ExecContext) }), context.Canceled)
+
+		var rows int
+		require.NoError(t, store.DB().QueryRow(`SELECT count(*) FROM steps`).Scan(&rows))
+		require.Zero(t, rows)
+	})
 }
 
 func TestAbandonedTransactionsKeepNothingAndBlockNobody(t *testing.T) {
