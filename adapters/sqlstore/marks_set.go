@@ -136,13 +136,12 @@ func (m *Marks) set(ctx context.Context, q session, rows []markRow, marked bool,
 
 // setPostgres is set in one statement.
 func (m *Marks) setPostgres(ctx context.Context, q session, rows []markRow, marked bool, changed map[markRow]bool) error {
-	// Statements that share rows take them in the same order, and so cannot deadlock:
-	// inserts in that of the list, and deletes in that of the rows' addresses.
+	// Inserts, deletes and ClearTx all take rows in this order, and so cannot deadlock.
 	slices.SortFunc(rows, func(a, b markRow) int { return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.User, b.User)) })
 	list := ` FROM (SELECT value->>'key' AS k, (value->>'user')::bigint AS u FROM ` + Postgres.jsonRows("$2") + `) AS l`
 	change, amount := `INSERT INTO gathuni_marks (name, key, user_id) SELECT $1::text, k, u`+list+` ON CONFLICT DO NOTHING`, `count(*)`
 	if !marked {
-		addresses := `SELECT (SELECT ctid FROM gathuni_marks WHERE name = $1 AND key = k AND user_id = u)` + list
+		addresses := `SELECT (SELECT ctid FROM gathuni_marks WHERE name = $1 AND key = k AND user_id = u FOR UPDATE)` + list
 		change, amount = `DELETE FROM gathuni_marks WHERE ctid`+Postgres.inQuery(addresses), `-count(*)`
 	}
 	done, err := queryAll(ctx, q, func(r sqlrows.Row) (row markRow, err error) {
@@ -175,7 +174,10 @@ func (m *Marks) ClearTx(ctx context.Context, tx Tx, key string, n int) ([]int64,
 		return nil, fmt.Errorf("%w: %d marks is not from 1 to %d", counter.ErrInvalid, n, counter.MaxBatch)
 	}
 	const ofKey = ` WHERE name = $1 AND key = $2`
-	first := `SELECT user_id FROM gathuni_marks` + ofKey + ` ORDER BY user_id` + m.s.dialect.firstRows("$3")
+	// Locking comes before the limit, so a mark that another transaction removes
+	// meanwhile takes no place in the batch.
+	d := m.s.dialect
+	first := `SELECT user_id FROM gathuni_marks` + ofKey + ` ORDER BY user_id` + d.firstRows("$3") + d.forUpdate()
 	users, err := queryAll(ctx, q, sqlrows.ScanOne[int64],
 		`DELETE FROM gathuni_marks`+ofKey+` AND user_id <= (SELECT max(user_id) FROM (`+first+`) AS f) RETURNING user_id`,
 		m.name, key, n)
