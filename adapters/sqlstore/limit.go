@@ -1,7 +1,6 @@
 package sqlstore
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -79,21 +78,21 @@ func (l *limitLedger) With(rules []ratelimit.Rule) (ratelimit.Ledger, error) {
 }
 
 func (l *limitLedger) Take(ctx context.Context, keys []string, cost int, out []ratelimit.Decision) error {
-	if err := cmp.Or(l.policy.ValidateTake(keys, cost, out), ctx.Err()); err != nil {
+	if err := l.policy.ValidateTake(keys, cost, out); err != nil {
 		return err
 	}
 	return l.send(ctx, limitTake, keys, cost, out)
 }
 
 func (l *limitLedger) Peek(ctx context.Context, keys []string, cost int, out []ratelimit.Decision) error {
-	if err := cmp.Or(l.policy.ValidateTake(keys, cost, out), ctx.Err()); err != nil {
+	if err := l.policy.ValidateTake(keys, cost, out); err != nil {
 		return err
 	}
 	return l.send(ctx, limitPeek, keys, cost, out)
 }
 
 func (l *limitLedger) Refund(ctx context.Context, keys []string, cost int) error {
-	if err := cmp.Or(l.policy.ValidateRefund(keys, cost), ctx.Err()); err != nil {
+	if err := l.policy.ValidateRefund(keys, cost); err != nil {
 		return err
 	}
 	return l.send(ctx, limitRefund, keys, cost, nil)
