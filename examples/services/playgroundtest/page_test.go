@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gathuni/gathuni/examples/playground/scene"
 	"github.com/gathuni/gathuni/examples/services/internal/servicetest"
 	"github.com/gathuni/gathuni/internal/testkit/servers"
 )
@@ -56,9 +57,9 @@ func (p page) press(selector string) {
 	p.settle()
 }
 
-func (p page) open(scene string) {
-	p.Click(fmt.Sprintf(`nav [href="#%s"]`, scene))
-	p.See("#scene-"+scene, "")
+func (p page) open(name string) {
+	p.Click(fmt.Sprintf(`nav [href="#%s"]`, name))
+	p.See("#scene-"+name, "")
 	p.settle()
 }
 
@@ -230,9 +231,9 @@ func TestPage(t *testing.T) {
 		p.Wait(fmt.Sprintf("document.documentElement.lang == %q", language))
 		for size, resize := range sizes {
 			resize()
-			for _, scene := range []string{"keys", "geohash", "quadtree", "feed", "counters", "limits", "trips"} {
-				p.open(scene)
-				p.look(scene + "-" + language + "-" + size)
+			for _, name := range []string{"keys", "geohash", "quadtree", "feed", "counters", "limits", "trips"} {
+				p.open(name)
+				p.look(name + "-" + language + "-" + size)
 			}
 		}
 		p.Click("#language")
@@ -255,4 +256,25 @@ func TestPage(t *testing.T) {
 	p.See("#narration", "go run ./examples/playground")
 	p.Click("#language")
 	p.See("#narration", "The playground is not answering")
+}
+
+func TestTheLastMoveThatASceneHoldsCanStillBeDragged(t *testing.T) {
+	p := page{servicetest.Browser(t), t}
+	home, _ := start(t)
+	p.Open(home + "/#geohash")
+	p.settle()
+	at := p.middle("#rider")
+	for left := scene.MaxActions - 1; left > 0; left -= 50 { // so that no one wait is long
+		servicetest.Eval[chromedp.Void](p.Tab, fmt.Sprintf(`for (let i = 0; i < %d; i++)
+			document.querySelector(".map > svg").dispatchEvent(new MouseEvent("click", {clientX: %f, clientY: %f}))`,
+			min(left, 50), at[0], at[1]))
+		p.settle()
+	}
+
+	p.drag("#rider", 60, 0)
+	p.See("#narration", "wh0r37")
+	p.drag("#rider", -60, 0)
+	p.See("#narration", "wh0r35")
+	p.drag("#radius", -20, -20)
+	p.See("#narration", "all the moves that it can hold")
 }
