@@ -53,6 +53,7 @@ func run(resultsPath, pagePath, chartPath string) error {
 		"ratios": ratios, "machine": all.machine(), "growth": all.growthTable(),
 		"peaks":       all.metricTable("Peak", "Service", "req/s", "%-of-peak", "p99-ms"),
 		"match-night": all.metricTable("MatchNight", "Design", "lag-p50-ms", "lag-p99-ms", "read-p50-µs", "read-p99-µs", "star-ms"),
+		"copies":      all.metricTable("CelebrityCopies", "Setting", "busiest-node-%"),
 		"costs":       all.metricTable("Cost", "Work", "healthz", "cpu-µs", "req/s", "statements"),
 		"writes":      all.metricTable("Cost", "Work", "p50-ms", "p99-ms", "redirects/s"),
 		"overload": all.metricTable("Overload", "Route",
