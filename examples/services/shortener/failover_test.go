@@ -2,6 +2,7 @@ package main_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -48,4 +49,25 @@ func TestLinksThatAFailoverLostHideNoNewOnes(t *testing.T) {
 		assert.Equal(t, target+"/new", location(t, running, code), code)
 	}
 	servicetest.Eventually(t, settle, "no memory holds the lost alias", func() bool { return location(t, bystander, "poster") == target+"/new" })
+}
+
+func TestAStandbyIsNotTakenForThePrimary(t *testing.T) {
+	t.Parallel()
+	ctx, primary := t.Context(), servers.StartPostgres(t)
+	standby, d := servers.StartReplica(t, primary), servicetest.Embedded(t).WithRedis()
+	d.Flags["postgres"] = strings.Replace(primary.URL, primary.Addr, primary.Addr+","+standby.Addr, 1)
+	in := d.Start()
+	user := newUser(t, d)
+	require.NoError(t, standby.CatchUp(ctx, primary))
+	primary.Kill()
+
+	// The standby has no such link, but cannot know that the primary has none.
+	for range 20 { // enough to use up the dead connections
+		in.Get(t, "/poster").Want(http.StatusServiceUnavailable)
+		user.Post(t, urls, object{"long_url": target}).Want(http.StatusServiceUnavailable)
+	}
+	require.NoError(t, primary.Start(ctx))
+	servicetest.Eventually(t, settle, "writes reach the primary again", func() bool {
+		return user.Post(t, urls, object{"long_url": target}).Status == http.StatusCreated
+	})
 }

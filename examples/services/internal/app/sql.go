@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 	_ "modernc.org/sqlite" // the "sqlite" driver
 
@@ -64,7 +65,7 @@ func (a *App) openSQL(ctx context.Context) error {
 			err = shard.Migrate(ctx, files, "settings")
 		}
 		if err == nil && a.replicas != "" {
-			shard.Replica, _, err = a.openPostgres(replicas[i], readConnections)
+			shard.Replica, _, err = a.openPostgres(replicas[i], readConnections, anyServer)
 		}
 		if err != nil {
 			return fmt.Errorf("database %d: %w", i+1, err)
@@ -98,12 +99,12 @@ func (a *App) openPrimary(ctx context.Context, url string) (*sqlstore.Store, err
 	if url == "" {
 		return a.openSQLite(ctx)
 	}
-	db, ownSchema, err := a.openPostgres(url, readConnections)
+	db, ownSchema, err := a.openPostgres(url, readConnections, primaryOnly)
 	if err != nil {
 		return nil, err
 	}
 	options := &sqlstore.Options{Logger: slog.Default()}
-	if options.Writer, _, err = a.openPostgres(url, postgresWriters); err != nil {
+	if options.Writer, _, err = a.openPostgres(url, postgresWriters, primaryOnly); err != nil {
 		return nil, err
 	}
 	store, err := sqlstore.New(db, sqlstore.Postgres, options)
@@ -117,9 +118,17 @@ func (a *App) openPrimary(ctx context.Context, url string) (*sqlstore.Store, err
 	})
 }
 
+// A serverRole says which servers a pool may connect to.
+type serverRole int
+
+const (
+	anyServer serverRole = iota
+	primaryOnly
+)
+
 // openPostgres keeps a service in a schema of its own name, unless the URL has a
 // search_path, so that the three can share a database.
-func (a *App) openPostgres(url string, connections int) (db *sql.DB, ownSchema bool, err error) {
+func (a *App) openPostgres(url string, connections int, accept serverRole) (db *sql.DB, ownSchema bool, err error) {
 	config, err := pgx.ParseConfig(url)
 	if err != nil {
 		return nil, false, err // pgx hides the password
@@ -131,6 +140,11 @@ func (a *App) openPostgres(url string, connections int) (db *sql.DB, ownSchema b
 	config.RuntimeParams["default_transaction_isolation"] = "read committed"
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 5 * time.Second
+	}
+	// A standby can answer for the primary: as a URL's next host, or just before its promotion.
+	// It would deny links and posts that exist, and refuse writes for as long as it stayed in the pool.
+	if accept == primaryOnly && config.ValidateConnect == nil {
+		config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsPrimary
 	}
 	return a.pool(stdlib.OpenDB(*config), connections), ownSchema, nil
 }
