@@ -192,18 +192,6 @@ func (b *Tab) Count(selector string) int {
 	return Eval[int](b, "document.querySelectorAll("+literal(selector)+").length")
 }
 
-// Click clicks the middle of an element with the mouse, once it is shown and enabled.
-func (b *Tab) Click(selector string) {
-	b.t.Helper()
-	b.Wait(fmt.Sprintf("%[1]s?.checkVisibility() && !%[1]s.disabled", element(selector)))
-	at := Eval[[2]float64](b, `(e => {
-		e.scrollIntoView({block: "center", behavior: "instant"});
-		const box = e.getBoundingClientRect();
-		return [box.x + box.width / 2, box.y + box.height / 2];
-	})(`+element(selector)+")")
-	b.Do(chromedp.MouseClickXY(at[0], at[1]))
-}
-
 // Type replaces the text of a field, and leaves the focus there.
 func (b *Tab) Type(selector, text string) {
 	b.t.Helper()
