@@ -32,6 +32,9 @@ type Build struct {
 	// Version and Started are returned by Read, the time to the millisecond.
 	Version int64
 	Started time.Time
+	// KeepSince, unless it is zero, makes the build give way to a ready list of the
+	// same Version that started in that millisecond or later.
+	KeepSince time.Time
 	// Cap, from 1 to [MaxCap], is how many ids the list must have room for. A
 	// cache may keep a few more, so as to trim in batches.
 	Cap int
@@ -108,7 +111,7 @@ type Cache interface {
 	// Begin replaces the list with an empty, unfinished one that has b's
 	// token, and reports true. If the list has that token already, it only
 	// reports true. If another build of b's version or a later one is
-	// unfinished, it only reports false.
+	// unfinished, or b.KeepSince covers the list, it only reports false.
 	Begin(ctx context.Context, key Key, b Build) (bool, error)
 	// Finish raises the list's floor to floor, merges ids (newest first, at
 	// most b.Cap) with those pushed since Begin, and makes the list ready. It

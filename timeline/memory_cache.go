@@ -136,6 +136,8 @@ func (c *MemoryCache) Begin(ctx context.Context, key Key, b Build) (bool, error)
 		return true, nil
 	case !l.ready && l.version >= b.Version:
 		return false, nil
+	case l.version == b.Version && !b.KeepSince.IsZero() && l.started.UnixMilli() >= b.KeepSince.UnixMilli():
+		return false, nil
 	}
 	s.lists[key] = &cachedList{
 		List: List{limit: b.Cap}, expires: now.Add(b.Timeout),

@@ -56,15 +56,19 @@ func (f *Feed) rebuild(ctx context.Context, key Key, v view) error {
 	}
 	defer f.queries.Release(1)
 
+	now := time.Now()
 	b := Build{
-		Token: rand.Uint64(), Version: v.version, Started: time.Now(),
+		Token: rand.Uint64(), Version: v.version, Started: now,
 		Cap: f.opts.Cap, Timeout: rebuildTimeout, Idle: f.opts.Idle,
+		// Another rebuild may have finished since this caller missed. Emptying its list
+		// would make more readers miss. One this young serves even if it is suspect.
+		KeepSince: now.Add(-min(f.opts.Recheck, f.opts.MaxAge)),
 	}
 	begun, err := f.cache.Begin(ctx, key, b)
 	if err != nil {
 		f.cacheFailed(ctx, err)
 	}
-	if !begun { // the cache is down, or another process is building the list
+	if !begun { // the cache is down, or another build has the list
 		return nil
 	}
 	ticket := f.postsByID.Ticket()

@@ -93,6 +93,34 @@ func TestMissesShareBoundedRebuilds(t *testing.T) {
 	})
 }
 
+// A lateCache gives the reply to its first read late.
+type lateCache struct {
+	timeline.Cache
+	meanwhile func()
+}
+
+func (c *lateCache) Read(ctx context.Context, keys []timeline.Key, span timeline.Span) ([]timeline.Window, error) {
+	windows, err := c.Cache.Read(ctx, keys, span)
+	if meanwhile := c.meanwhile; meanwhile != nil {
+		c.meanwhile = nil
+		meanwhile()
+	}
+	return windows, err
+}
+
+func TestAMissFromBeforeARebuildStartsNoOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, timeline.Options{})
+		r.post(1, 10)
+		late := r.process()
+		r.cache.Cache = &lateCache{r.cache.Cache, func() { require.Equal(t, []int64{10}, r.home(1)) }}
+		require.Equal(t, []int64{10}, late.home(1))
+		require.EqualValues(t, 1, r.Stats().Rebuilds)
+		require.Zero(t, late.Stats().Rebuilds)
+		require.Zero(t, late.Stats().Fallbacks)
+	})
+}
+
 func TestAbandonedRebuildExpires(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, timeline.Options{})

@@ -148,8 +148,13 @@ func (t *Timelines) Begin(ctx context.Context, key timeline.Key, b timeline.Buil
 		return false, err
 	}
 	defer t.invalidateHeads(ctx, key)
+	keepSince := ""
+	if !b.KeepSince.IsZero() {
+		keepSince = strconv.FormatInt(b.KeepSince.UnixMilli(), 10)
+	}
 	cmds, err := t.begin.run(ctx, scriptCall{[]string{t.serverKey(key), t.name(key)}, []any{
 		packWord(int64(b.Token)), packWord(b.Version ^ signBit), packWord(b.Started.UnixMilli()), b.Cap, listExpiry(b.Timeout),
+		keepSince,
 	}})
 	if err != nil {
 		return false, err

@@ -69,6 +69,7 @@ func TimelineCache(t *testing.T, open func(t *testing.T) timeline.Cache) {
 	}{
 		{"PushCreatesNothing", cacheCase.pushCreatesNothing},
 		{"BuildsTakeTurns", cacheCase.buildsTakeTurns},
+		{"ARecentListIsKept", cacheCase.recentListIsKept},
 		{"PushDuringABuildIsKept", cacheCase.pushDuringBuild},
 		{"ConsecutiveLargeIDsAllPage", cacheCase.paging},
 		{"WholeAboveTheFloor", cacheCase.wholeAboveFloor},
@@ -79,9 +80,9 @@ func TimelineCache(t *testing.T, open func(t *testing.T) timeline.Cache) {
 		{"BadArguments", cacheCase.badArguments},
 		{"EndedContext", cacheCase.ended},
 	} {
-		t.Run("ServesAFeedOverASource", func(t *testing.T) { feedAgreesWithAScan(t, newSlowTables(), open(t)) })
 		t.Run(test.name, func(t *testing.T) { test.run(cacheCase{t, open(t)}) })
 	}
+	t.Run("ServesAFeedOverASource", func(t *testing.T) { feedAgreesWithAScan(t, newSlowTables(), open(t)) })
 }
 
 func (c cacheCase) pushCreatesNothing() {
@@ -115,10 +116,32 @@ func (c cacheCase) buildsTakeTurns() {
 	require.Equal(c, later.Version, w.Version)
 	require.True(c, w.Started.Equal(later.Started))
 
-	require.True(c, c.begin(cachedHome, first), "any build replaces a ready list")
+	require.True(c, c.begin(cachedHome, first), "any build without KeepSince replaces a ready list")
 	require.NoError(c, c.cache.Drop(c.Context(), cachedHome))
 	c.finish(cachedHome, first, 0, 1)
 	require.Zero(c, c.whole(cachedHome))
+}
+
+func (c cacheCase) recentListIsKept() {
+	const version = 5
+	for _, test := range []struct {
+		version    int64
+		afterStart time.Duration
+		replaces   bool
+	}{
+		{version, -time.Second, false},
+		{version, 999 * time.Microsecond, false},
+		{version, time.Millisecond, true},
+		{version - 1, -time.Second, true},
+		{version + 1, -time.Second, true},
+	} {
+		ready, next := listBuild(1, version, 5), listBuild(2, test.version, 5)
+		next.KeepSince = ready.Started.Add(test.afterStart)
+		require.NoError(c, c.cache.Drop(c.Context(), cachedHome))
+		c.fill(cachedHome, ready, 1)
+		require.Equal(c, test.replaces, c.begin(cachedHome, next), "%+v", test)
+		require.Equal(c, !test.replaces, c.whole(cachedHome).Ready, "%+v", test)
+	}
 }
 
 func (c cacheCase) pushDuringBuild() {

@@ -113,12 +113,13 @@ func TestRedisIsLost(t *testing.T) {
 
 	client := redis.NewClient(&redis.Options{Addr: cache.Addr})
 	defer client.Close()
-	before := d.Metric(t, "feed_rebuilds_total")
+	before, lost := d.Metric(t, "feed_rebuilds_total"), time.Now()
 	require.NoError(t, client.FlushAll(t.Context()).Err())
 	inParallel(t, 64, func(i int) { assert.Equal(t, ids, postIDs(reader.on(d.At(i)).home(t))) })
 	rebuilds := d.Metric(t, "feed_rebuilds_total") - before
 	assert.Positive(t, rebuilds)
-	assert.LessOrEqual(t, rebuilds, 2.0, "64 reads cost each instance one rebuild at most")
+	// Just after a loss a list is suspect, and serves for only two seconds.
+	assert.LessOrEqual(t, rebuilds, 1+time.Since(lost).Seconds()/2, "64 reads on two instances share a rebuild")
 
 	cache.Kill()
 	ids = append([]string{author.say(t, "while Redis is down")}, ids...)
