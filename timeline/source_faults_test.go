@@ -29,6 +29,19 @@ func TestLosingAnyStateListLosesNoPost(t *testing.T) {
 	}
 }
 
+func TestProcessesThatStartTogetherKeepTheFirstCheckpoint(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		app, cache := newAppTables(), newCache(t)
+		late := sourceProcess(t, app, &lateCache{cache, func() {
+			require.NoError(t, sourceProcess(t, app, cache, timeline.Options{}).Drain(ctx))
+			app.post(2, 1)
+			app.post(2, 2)
+		}}, timeline.Options{})
+		require.NoError(t, late.Drain(ctx))
+		require.EqualValues(t, 2, late.Stats().Delivered)
+	})
+}
+
 // stalledSource cannot read followers, so no fan-out ends.
 type stalledSource struct{ *appTables }
 

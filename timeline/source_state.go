@@ -136,6 +136,7 @@ func (t *tail) readState(ctx context.Context, key Key, n int) (Window, error) {
 // createState creates a list, or waits a moment if another process is doing so.
 func (t *tail) createState(ctx context.Context, key Key, role stateRole) error {
 	b := Build{Token: rand.Uint64(), Cap: 1, Timeout: stateBuildTimeout, Idle: minStateIdle}
+	b.KeepSince = time.Unix(0, 0) // any list that another process has made since this one missed
 	var ids []int64
 	switch role {
 	case checkpointRole:
