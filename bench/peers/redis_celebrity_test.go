@@ -33,10 +33,7 @@ func BenchmarkCelebrityCopies(b *testing.B) {
 	ctx, cluster := b.Context(), servers.StartRedisCluster(b, 0)
 	client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: cluster.Addrs()})
 	defer client.Close()
-	posts := make([]int64, timeline.DefaultCap)
-	for i := range posts {
-		posts[i] = redisPost(len(posts) - i)
-	}
+	posts := redisPosts(timeline.DefaultCap)
 	for _, copies := range []int{1, 4, 12} {
 		b.Run(fmt.Sprint("copies=", copies), func(b *testing.B) {
 			store, err := redisstore.New(client, &redisstore.Options{Prefix: servers.Prefix()})
@@ -46,11 +43,8 @@ func BenchmarkCelebrityCopies(b *testing.B) {
 				require.NoError(b, err)
 				return cache
 			}
-			writer, star := newProcess(), timeline.Key{Kind: timeline.AuthorList, User: 1}
-			build := timeline.Build{Token: 1, Cap: len(posts), Timeout: time.Hour, Idle: time.Hour}
-			_, err = writer.Begin(ctx, star, build)
-			require.NoError(b, err)
-			require.NoError(b, writer.Finish(ctx, star, build, posts, 0))
+			star := timeline.Key{Kind: timeline.AuthorList, User: 1}
+			require.NoError(b, redisFill(ctx, newProcess(), star, posts))
 
 			processes, before := redisSize(2000), bytesSent(b, cluster)
 			for follower := range int64(processes) {

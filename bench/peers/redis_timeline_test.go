@@ -1,6 +1,7 @@
 package peers
 
 import (
+	"context"
 	"strconv"
 	"testing"
 	"time"
@@ -15,6 +16,24 @@ import (
 // redisPost returns the id of post n, which is as long as a Snowflake id.
 func redisPost(n int) int64 { return 1<<62 + int64(n)<<22 }
 
+// redisPosts returns the ids of posts 1 to n, newest first.
+func redisPosts(n int) []int64 {
+	ids := make([]int64, n)
+	for i := range ids {
+		ids[i] = redisPost(n - i)
+	}
+	return ids
+}
+
+// redisFill builds a list that ids fill.
+func redisFill(ctx context.Context, cache timeline.Cache, key timeline.Key, ids []int64) error {
+	build := timeline.Build{Token: 1, Cap: len(ids), Timeout: time.Hour, Idle: time.Hour}
+	if _, err := cache.Begin(ctx, key, build); err != nil {
+		return err
+	}
+	return cache.Finish(ctx, key, build, ids, 0)
+}
+
 // redisLists are full timelines, which hold the posts up to newest.
 type redisLists struct {
 	cache  *redisstore.Timelines
@@ -26,17 +45,10 @@ func newRedisLists(b *testing.B, store *redisstore.Store, lists, length int) *re
 	cache, err := store.Timelines(nil)
 	require.NoError(b, err)
 	l := &redisLists{cache: cache, keys: make([]timeline.Key, lists), newest: length}
-	ids := make([]int64, length)
-	for i := range ids {
-		ids[i] = redisPost(length - i)
-	}
+	ids := redisPosts(length)
 	redisShare(b, lists, func(i int) error {
 		l.keys[i] = timeline.Key{User: int64(i + 1)}
-		build := timeline.Build{Token: 1, Cap: length, Timeout: time.Hour, Idle: time.Hour}
-		if _, err := cache.Begin(b.Context(), l.keys[i], build); err != nil {
-			return err
-		}
-		return cache.Finish(b.Context(), l.keys[i], build, ids, 0)
+		return redisFill(b.Context(), cache, l.keys[i], ids)
 	})
 	return l
 }
