@@ -98,6 +98,8 @@ func TestPageWithFleet(t *testing.T) {
 	servicetest.Eventually(t, maxLag, "surge", func() bool { return trisha.quote(t, between(trishaAt, gulshan)).Surge > 1.3 })
 	b.Click("[value=speeds]")
 	screenshots(b, "rides-rain")
+	b.Phone()
+	b.See("#about-speeds", "km/h")
 
 	// A real driver is drawn among the simulated ones, who have keys.
 	type shape struct {
